@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 # Read when torch loads. By default its idle threads spin, on cores that the site and decoding need.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# Each length of clip leaves compiled kernels in two caches. At 1,024 each, wav2vec2's take 4 GB.
+os.environ.setdefault("LRU_CACHE_CAPACITY", "128")
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
 
 ENGLISH_MODEL = "nvidia/parakeet-ctc-0.6b"
 MULTILINGUAL_MODEL = "openai/whisper-large-v3-turbo"

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import torch
 from more_itertools import chunked, map_reduce
 
+from corpus import threads
 from corpus.speech import SAMPLE_RATE, Samples
-from pipeline import threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -66,7 +66,11 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
     running = []
     for item in items:
         free.acquire()
-        running.append(pool.submit(run, item))
+        try:
+            running.append(pool.submit(run, item))
+        except RuntimeError:  # Python is ending, and would wait for ever for the next caller
+            free.release()
+            raise
         running[-1].add_done_callback(lambda _: free.release())
     return [one.result() for one in running]
 

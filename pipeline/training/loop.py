@@ -21,8 +21,9 @@ from accelerate.state import AcceleratorState
 from accelerate.utils import send_to_device
 from torch import Tensor, nn
 
+from corpus import threads
 from corpus.errors import Refusal
-from pipeline import threads
+from pipeline.recognisers import hardware
 from pipeline.training import checkpoints, processes, sampling
 from pipeline.training.checkpoints import State, Weights
 from pipeline.training.examples import Point, Progress, Report, quietly
@@ -73,6 +74,8 @@ class Trained:
 
 def train(task: Task, plan: Plan, folder: Path, report: Report = quietly) -> Trained:
     """Train from where `folder` left off. A run that has finished is only read back."""
+    # A thread that is new to torch starts with the share of the cores that a lane last took.
+    torch.set_num_threads(hardware.CORES)
     folder.mkdir(parents=True, exist_ok=True)
     state = checkpoints.read(folder, asdict(plan))
     if state.step < plan.steps:

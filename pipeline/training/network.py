@@ -88,7 +88,9 @@ def full_losses(
     (encoded, predicted), (frames, counts) = exact, lengths
     waits, most = frames - counts + 1, int(counts.max())
     times = (torch.arange(int(waits.max()))[:, None] + torch.arange(most + 1)).to(frames.device)
-    logits = join(encoded[:, times.clamp(max=encoded.shape[1] - 1)], predicted[:, None, : most + 1])
+    # Not by indexing, whose gradient a CPU sums in whatever order its threads get there.
+    heard = encoded.index_select(1, times.clamp(max=encoded.shape[1] - 1).flatten())
+    logits = join(heard.unflatten(1, times.shape), predicted[:, None, : most + 1])
     following = functional.pad(targets, (0, 1), value=BLANK)[:, : most + 1]
     moves = torch.stack([torch.full_like(following, BLANK), following], 2)
     pairs = logits.float().log_softmax(3).gather(3, moves[:, None].expand(-1, len(times), -1, -1))

@@ -1,10 +1,12 @@
 import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 import torch
 
 from corpus.errors import Refusal
+from pipeline.recognisers import hardware
 from pipeline.training import sampling
 from pipeline.training.loop import Plan, train
 from tests.pipeline.training.line import Dot, Line
@@ -43,6 +45,15 @@ def test_a_stopped_run_goes_on_from_its_checkpoint_to_the_same_end(tmp_path, ste
 
     assert heard[0].done == step // 10 * 10 + 1
     assert torch.equal(resumed.model.weight, train(Line(), PLAN, tmp_path / "whole").model.weight)
+
+
+def test_a_thread_that_trains_after_labelling_has_every_core(tmp_path):
+    hardware.side_by_side(str, range(2 * hardware.CORES))
+    cores = set()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(train, Line(), PLAN, tmp_path, lambda _: cores.add(torch.get_num_threads()))
+
+    assert cores == {hardware.CORES}
 
 
 def test_a_run_is_not_resumed_under_other_settings(tmp_path):

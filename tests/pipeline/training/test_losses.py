@@ -2,6 +2,7 @@ import itertools
 import json
 import os
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -81,6 +82,19 @@ def test_the_loss_and_the_labellers_lattice_sum_every_path(frames, count):
     assert -loss.item() == pytest.approx(total, rel=1e-5)
     assert lattice.log_likelihood() == pytest.approx(total, rel=1e-5)
     assert tuple(emission.frame for emission in lattice.best_path()) == max(paths, key=paths.get)
+
+
+def test_the_gradient_is_the_same_however_threads_share_the_work(request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(5)
+    encoded, predicted, targets, *lengths = case([200] * 3, [40] * 3)
+
+    def gradient():
+        losses = network.full_losses((encoded, predicted), join, targets, lengths)
+        return torch.autograd.grad(losses.sum(), encoded)[0]
+
+    first = gradient()
+    assert all(torch.equal(first, gradient()) for _ in range(40))
 
 
 @pytest.mark.parametrize("counts", [[2, 30], [30, 30], [0, 0]])
