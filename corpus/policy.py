@@ -12,6 +12,7 @@ from corpus.errors import Refusal
 from corpus.models import Corpus
 
 SEGMENT_RULES = ("libriheavy", "libriheavy-overlap", "gigaspeech")
+SPARE_LETTERS = 20  # one word may be quick
 
 
 def _number(default: float, label: Any, most: float | None = None) -> Any:
@@ -71,6 +72,9 @@ class Policy:
     spot_checks: float = _number(10, _("Trusted answers that are heard again, in percent"), 100)
     max_listeners: float = _number(5, _("Most listeners before a moderator decides"))
     max_skips: float = _number(5, _("Most skips before a moderator decides"))
+
+    def is_too_fast(self, letters: int, seconds: float) -> bool:
+        return 0 < self.max_letters_a_second * seconds < letters - SPARE_LETTERS
 
 
 SETTINGS: dict[str, Field[Any]] = {setting.name: setting for setting in fields(Policy)}

@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from django.db.models import Exists, F, OuterRef, QuerySet
-from more_itertools import chunked
+from more_itertools import chunked, map_reduce
 
 from corpus import bulk, jobs, policy
 from corpus.audio import decode
 from corpus.errors import Refusal
 from corpus.models import Corpus, Fit, Job, Origin, Reading, Segment, Status
 from corpus.speech import Samples, Word
+from corpus.threads import ahead
 from pipeline import labellers, language
-from pipeline.threads import ahead
 from pipeline.validation import store as validations
 
 log = logging.getLogger(__name__)
@@ -64,16 +64,13 @@ def align(job: Job, segments: list[int], again: bool = False) -> None:
 
     def hear(clips: Clips) -> list[validations.Result]:
         spoken, results = language.of(corpus), []
-        for segment, clip in clips:
-            model, rules = (
-                language.model_for(corpus, segment.dialect),
-                policy.of(corpus, segment.dialect),
-            )
-            evidence = listen(labellers.load(model), clip, spoken)
-            checked = check(
-                evidence, segment.current.text, spoken, write_back=bool(rules.write_back)
-            )
-            results.append((segment, model, checked))
+        by_model = map_reduce(clips, lambda pair: language.model_for(corpus, pair[0].dialect))
+        for model, some in by_model.items():
+            heard = listen(labellers.load(model), [clip for _, clip in some], spoken)
+            for (segment, _), evidence in zip(some, heard, strict=True):
+                write_back = bool(policy.of(corpus, segment.dialect).write_back)
+                checked = check(evidence, segment.current.text, spoken, write_back=write_back)
+                results.append((segment, model, checked))
         return results
 
     found = _imported(Segment.objects.filter(pk__in=segments))

@@ -28,8 +28,8 @@ from corpus.models import (
     Status,
 )
 from corpus.speech import Samples, Word
+from corpus.threads import ahead, in_parallel
 from pipeline import assess, labellers, language, selection
-from pipeline.threads import ahead, in_parallel
 
 JOB_MS = 10 * 60_000  # of audio; a longer recording is a job of its own
 BATCH_MS = 2 * 60_000

@@ -17,7 +17,6 @@ from review.reliability import calibration
 
 BATCH = 1000
 RERANK_BATCH = 5000  # segments to a job, so that other jobs get their turn
-HELD_OUT_FIRST = 1000  # added to the priority of dev and test, which must be settled whole
 FIRST_LESSON = 25  # settled segments; the next is at twice as many as the last
 LESSON_SEGMENTS = 3000  # the most recent
 
@@ -98,7 +97,7 @@ def _rank(job: Job, segment_ids: Sequence[int]) -> None:
             priorities[pk] += 1 / ((end_ms - start_ms) / 1000 + suspicion.OVERHEAD_S)
         first = Segment.objects.filter(bulk.among(batch), recording__held_out__asked=True)
         for pk in first.values_list("pk", flat=True):
-            priorities[pk] += HELD_OUT_FIRST
+            priorities[pk] += FRONT
         with jobs.committing(job):
             rows = Segment.objects.filter(bulk.among(batch)).order_by("pk")
             ours = rows.filter(priority__lt=FRONT)

@@ -4,22 +4,22 @@ import hashlib
 import json
 import re
 import secrets
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from errno import EIO
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import zstandard
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
-from more_itertools import peekable
 
 from corpus import store
 from corpus.errors import Refusal
+from corpus.threads import in_parallel
 
 FORMAT = 1
 LABEL = "earmark-backup.json"
@@ -28,8 +28,7 @@ THREADS = 8  # a bucket is slow to answer, and a disk to flush
 HASH = re.compile(r"[0-9a-f]{64}")
 SNAPSHOT = re.compile(r"\d{8}T\d{6}\.\d{3}Z")
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+in_threads = partial(in_parallel, threads=THREADS, lead=THREADS, wait=True)
 
 
 class Damaged(Refusal):
@@ -142,14 +141,6 @@ def packed(lines: Iterable[bytes]) -> Iterator[bytes]:
             piece.clear()
     if piece:
         yield bytes(piece)
-
-
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
-    """Like `map`, a few items ahead. Once it has raised or been closed, no thread is at work."""
-    with ThreadPoolExecutor(THREADS) as pool:
-        begun = peekable(pool.submit(work, item) for item in items)
-        while begun[:THREADS]:
-            yield next(begun).result()
 
 
 def _advice(root: Path) -> str:

@@ -4,7 +4,7 @@ import csv
 import re
 import zipfile
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -76,7 +76,7 @@ def all_rows(
         name: [*others[name]] if name in others.get(name, ()) else [name, *others.get(name, ())]
         for name in [*columns, *optional]
     }
-    lines = _sheet_lines(path) if path.suffix.lower() == ".xlsx" else numbered_lines(path)
+    lines = sheet_lines(path) if path.suffix.lower() == ".xlsx" else numbered_lines(path)
     header = _find_header(path, lines, columns, spellings)
     width, places = len(header.names), list(header.places.items())
     # Editors trim the separator before an empty last cell.
@@ -100,7 +100,7 @@ def all_rows(
         yield Row(number, absent | {name: cells[place].strip() for name, place in places})
 
 
-def _sheet_lines(path: Path) -> Iterator[Line]:
+def sheet_lines(path: Path) -> Iterator[Line]:
     """A workbook's first sheet, as the lines of a table with every cell quoted."""
     from openpyxl import load_workbook
 
@@ -142,6 +142,11 @@ def numbered_lines(path: Path, limit: int = MAX_LINE_CHARACTERS) -> Iterator[Lin
     except UNREADABLE as error:
         cause = getattr(error, "strerror", None) or f"damaged after line {number} ({error})"
         raise Refusal(f"{path}: {cause}.") from error
+
+
+def as_text(cells: Iterable[str], mark: str = "'") -> list[str]:
+    """Cells that a spreadsheet will not take for formulas."""
+    return [mark + cell if cell.startswith(("=", "+", "-", "@")) else cell for cell in cells]
 
 
 def plain_name(cell: str) -> str:

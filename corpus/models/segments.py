@@ -29,7 +29,7 @@ class Origin(models.TextChoices):
     MODERATOR = "moderator", _("Moderator")
 
 
-FRONT = 1000.0  # added to the priority of a segment that an admin sent to the front of the line
+FRONT = 1000.0  # added to the priority of dev and test, and of what an admin sent to the front
 IN_LINE = Q(status="weak", hidden=False, opened=False)  # waits for its first listener
 
 

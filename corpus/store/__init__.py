@@ -89,6 +89,14 @@ def keep(draft: Path, target: Path) -> None:
         _sync(target.parent)
 
 
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Where a local file's only writer writes it, so that it is there whole or not at all."""
+    draft = path.with_name(path.name + DRAFT)
+    yield draft
+    keep(draft, path)
+
+
 def put_folder(target: Path, source: Path) -> None:
     """File by file. Let a database row say when it is all there."""
     for file in files(source):

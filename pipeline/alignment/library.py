@@ -1,6 +1,6 @@
 """A corpus's stored texts, opened as books, and the one among them that a recording reads."""
 
-import uuid
+import io
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
+from corpus import store
 from corpus.models import Alignment, Takedown, Text
 from corpus.text.normalisers import Normaliser
 from pipeline.alignment import locate
@@ -49,8 +50,6 @@ def _fingerprint(text: Text, normaliser: Normaliser, erasures: int) -> NDArray[n
     """Made once and mapped from disk, so that a large library costs little time or memory."""
     path = Path(settings.BOOK_CACHE, f"{text.sha256}-{normaliser.name}.npy")
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_stem(uuid.uuid4().hex)
-        np.save(draft, locate.fingerprint(book(text, normaliser, erasures)))
-        draft.replace(path)
+        np.save(file := io.BytesIO(), locate.fingerprint(book(text, normaliser, erasures)))
+        store.put(path, file.getvalue())
     return np.load(path, mmap_mode="r")

@@ -8,6 +8,7 @@ from itertools import accumulate, count
 from corpus import segments
 from corpus.models import DroppedSpan, Excerpt, Origin, Recording, Segment, Status, Validation
 from corpus.models.texts import NO_TEXT
+from corpus.releases.figures import TOUCHING_MS
 from corpus.segments import NewSegment
 from corpus.text import personal
 from pipeline import assess, label, selection
@@ -15,8 +16,6 @@ from pipeline.alignment.plan import Span
 from pipeline.selection import privacy
 from pipeline.validation import store as validations
 from pipeline.validation.differences import Checked
-
-SLACK_MS = 200  # by which neighbours from two alignments may overlap
 
 
 @dataclass(frozen=True)
@@ -133,7 +132,9 @@ def _is_replaceable(segment: Segment) -> bool:
 def _overlaps(spans: Iterable[Span]) -> Callable[[Span], bool]:
     ordered = sorted(spans)
     reach = [0, *accumulate((end_ms for _, end_ms in ordered), max)]
-    return lambda span: reach[bisect_left(ordered, (span[1] - SLACK_MS, 0))] > span[0] + SLACK_MS
+    return lambda span: (
+        reach[bisect_left(ordered, (span[1] - TOUCHING_MS, 0))] > span[0] + TOUCHING_MS
+    )
 
 
 def _span(timed: Segment | Aligned) -> Span:

@@ -14,7 +14,7 @@ from corpus.errors import Refusal
 from corpus.formats.released import Clip, ReleasedRecording, ReleasedSegment
 from corpus.models import Recording
 from corpus.speech import SAMPLE_RATE
-from pipeline.threads import in_parallel
+from corpus.threads import in_parallel
 
 RECORDINGS_AT_ONCE = 50
 Pair = tuple[ReleasedRecording, Recording]

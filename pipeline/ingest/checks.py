@@ -7,16 +7,16 @@ from more_itertools import chunked
 
 from corpus import bulk, jobs, segments
 from corpus.audio import decode
-from corpus.audio.stored import Stored
 from corpus.audio.trial import Trial
 from corpus.errors import Refusal
 from corpus.formats.entry import BadRow
 from corpus.models import Corpus, Import, Job, Recording, Refused, Segment, Status
+from corpus.models.recordings import PLACE
 from corpus.releases import takedown
 from corpus.speech import SAMPLES_PER_MS
+from corpus.threads import in_parallel
 from pipeline.ingest import named_audio, recordings, spans
 from pipeline.ingest.report import Report, columns
-from pipeline.threads import in_parallel
 
 log = logging.getLogger(__name__)
 
@@ -55,9 +55,8 @@ def settle(found: Sequence[tuple[Recording, Recording | Refusal]]) -> Iterator[R
     good = {old.pk: (old, new) for old, new in found if isinstance(new, Recording)}
     rows = [(new.samples, new.file_hash, new.audio_hash, pk) for pk, (_, new) in good.items()]
     bulk.update(Recording, named_audio.MEASURES, rows)
-    copies = {pk: new for pk, (_, new) in good.items() if new.is_master}
-    places = [(*Stored(new.location, new.file_bytes), pk) for pk, new in copies.items()]
-    bulk.update(Recording, named_audio.PLACE, places)
+    copies = [(*new.place, pk) for pk, (_, new) in good.items() if new.is_master]
+    bulk.update(Recording, PLACE, copies)
     for recording, cause in found:
         if isinstance(cause, Refusal):
             for segment in recording.segments.filter(status=Status.WEAK):

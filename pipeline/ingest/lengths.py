@@ -7,17 +7,16 @@ audio. No row is refused, and no recording is cut, on a stated length.
 from collections.abc import Mapping, Sequence
 
 from corpus.audio import decode
-from corpus.audio.stored import Stored
 from corpus.errors import Refusal
 from corpus.formats.entry import Entry
 from corpus.formats.lookup import Lookup
 from corpus.models import Corpus, Recording
 from corpus.speech import SAMPLES_PER_MS
+from corpus.threads import in_parallel
 from pipeline.ingest import recordings, spans
 from pipeline.ingest.named_audio import Named
 from pipeline.ingest.options import Options
 from pipeline.ingest.report import Report
-from pipeline.threads import in_parallel
 
 SMALL_IMPORT_MS = 60 * 60_000  # this much audio is decoded at once
 
@@ -57,7 +56,7 @@ def learn(
         named.samples, named.file_hash = found.samples, found.file_hash
         named.audio_hash = found.audio_hash
         if found.is_master:
-            named.audio = Stored(found.location, found.file_bytes)
+            named.audio = found.place
             named.is_stale = bool(named.pk)
     return decoded
 

@@ -6,16 +6,12 @@ from pathlib import Path
 from typing import TextIO
 
 from corpus.errors import Refusal
+from corpus.formats import table
 from corpus.formats.entry import BadRow
 from pipeline.ingest.report import SomeOutside, columns
 
 MAX_SHOWN = 100
 HEADER = "place", "id", "cause"
-
-
-def row(cells: tuple[str, ...]) -> list[str]:
-    """Cells that a spreadsheet will not take for formulas."""
-    return [f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell for cell in cells]
 
 
 class Listing:
@@ -30,7 +26,7 @@ class Listing:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._file = self.path.open("w", encoding="utf-8-sig", newline="")
             csv.writer(self._file).writerow(HEADER)
-        csv.writer(self._file).writerow(row(columns(refusal)))
+        csv.writer(self._file).writerow(table.as_text(columns(refusal)))
         # A bad file is told of once, however many rows name it.
         cause = refusal.cause if isinstance(refusal, BadRow) else None
         key = str(cause if isinstance(cause, Refusal) else refusal)

@@ -18,8 +18,8 @@ from corpus.formats.files import sha256
 from corpus.models import Corpus, Recording, Source
 from corpus.speech import SAMPLES_PER_MS, Samples
 from corpus.text.written import clean
+from corpus.threads import in_parallel
 from pipeline.ingest.report import Report
-from pipeline.threads import in_parallel
 
 MAX_NAME_BYTES = 200  # an export names a file after it
 
@@ -67,7 +67,7 @@ def measure(
 
     Audio in which a span cannot be found by seeking is copied, even if that was not asked for.
     """
-    recording = Recording(corpus=corpus, file_bytes=audio.size)
+    recording = Recording(corpus=corpus, file_bytes=audio.size, channel=audio.channel)
     try:
         recording.file_hash = audio.sha256()
         _decode_into(recording, audio, report, copy=copy, to_seek=not (copy or dry_run))
@@ -110,7 +110,7 @@ def _decode_into(
         _write_master(blocks, recording)
     else:
         deque(blocks, maxlen=0)
-        recording.location, _, recording.archive, recording.member, recording.position = audio
+        recording.location, _, recording.archive, recording.member, recording.position, _ = audio
 
 
 def _measured(blocks: Iterator[Samples], recording: Recording, report: Report) -> Iterator[Samples]:

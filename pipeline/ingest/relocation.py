@@ -9,8 +9,8 @@ from corpus import bulk
 from corpus.audio.stored import ADVICE, Stored
 from corpus.errors import Refusal
 from corpus.models import Corpus, Recording
+from corpus.threads import in_parallel
 from pipeline.ingest import checks
-from pipeline.threads import in_parallel
 
 RECORDINGS_AT_ONCE = 1000
 

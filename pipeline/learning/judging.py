@@ -10,15 +10,15 @@ import orjson
 from django.db.models import OuterRef, Subquery
 from more_itertools import chunked
 
-from corpus import trained
+from corpus import store, trained
 from corpus.models import Corpus, Origin, Revision, Segment
 from corpus.text.errors import Errors, word_errors
 from corpus.text.normalisers import for_language
+from corpus.threads import ahead
 from pipeline import labellers, language, recognisers
 from pipeline.learning import orders
 from pipeline.learning.listing import Listing
 from pipeline.learning.sides import FEWEST_DEV_SEGMENTS
-from pipeline.threads import ahead
 from pipeline.training import scores
 from pipeline.training.examples import Progress, Report
 from pipeline.training.results import Scores
@@ -105,8 +105,7 @@ class Judge:
         """The text and the dialect of each example."""
         kept = self.folder / f"heard-{examples.path.stem}-{zlib.crc32(str(model).encode())}.json"
         if not kept.exists():
-            kept.with_suffix(".part").write_bytes(orjson.dumps(self._hear(model, examples)))
-            kept.with_suffix(".part").replace(kept)
+            store.put(kept, orjson.dumps(self._hear(model, examples)))
         return orjson.loads(kept.read_bytes())
 
     def _hear(self, model: str | Path, examples: Listing) -> list[list[str]]:

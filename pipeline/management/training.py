@@ -6,7 +6,7 @@ import orjson
 from django import forms
 from django.core.management import CommandParser
 
-from corpus import jobs
+from corpus import jobs, waiting
 from corpus.errors import Refusal
 from corpus.management.base import EarmarkCommand
 from corpus.management.console import count, duration, note, progress_bar
@@ -14,7 +14,6 @@ from corpus.models import Corpus, Job, TrainedModel, Training
 from pipeline import language
 from pipeline.learning import orders
 from pipeline.learning.orders import Order, OrderForm
-from pipeline.management.commands.process import work_through
 
 METAVARS = {"base": "MODEL", "release": "VERSION", "dialect": "DIALECT"}
 OUTCOMES = Training.Outcome
@@ -38,7 +37,7 @@ class TrainingCommand(EarmarkCommand):
             note(f"Queued. `earmark models {corpus.name}` lists the models that are finished.")
             return
         with progress_bar(lambda: _progress(corpus)):
-            work_through(corpus)
+            waiting.for_corpus(corpus)
         for run in corpus.trainings.filter(pk__in=[run.pk for run in runs]).order_by("pk"):
             for model in run.made.order_by("pk"):
                 self.stdout.write(as_json(model))

@@ -1,7 +1,6 @@
 """A model's weights in the form that this machine multiplies fastest."""
 
 import hashlib
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn import functional
 
+from corpus import store
 from pipeline.recognisers.checkpoint import Checkpoint, weight_files
 from pipeline.recognisers.hardware import hardware
 
@@ -95,10 +95,8 @@ def cached(checkpoint: Checkpoint, make: Callable[[], Weights]) -> Weights:
     checkpoint.cache.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
-            save_file(make(), path.with_suffix(".part"))
-            with path.with_suffix(".part").open("r+b") as written:
-                os.fsync(written.fileno())
-            path.with_suffix(".part").replace(path)
+            with store.replacing(path) as draft:
+                save_file(make(), draft)
     return load_file(path, device=hardware().device)
 
 

@@ -8,7 +8,6 @@ from corpus.text import normalisers
 from pipeline.selection import text as signs
 
 SLOW_START_SECONDS = 8  # a short clip may be mostly pause
-SPARE_LETTERS = 20  # and one word may be quick
 MIN_LETTERS_FOR_SCRIPT = 12  # one foreign name is code-switching
 
 
@@ -37,7 +36,7 @@ def _from_text(text: str, seconds: float, language: str, policy: Policy) -> Iter
     if letters >= MIN_LETTERS_FOR_SCRIPT and own_script < policy.min_own_script:
         yield Reason.FOREIGN_SCRIPT
     too_slow = letters < policy.min_letters_a_second * (seconds - SLOW_START_SECONDS)
-    if too_slow or _over(letters - SPARE_LETTERS, policy.max_letters_a_second * seconds):
+    if too_slow or policy.is_too_fast(letters, seconds):
         yield Reason.SPEECH_RATE
     if _over(len(words), policy.max_loop) and _over(signs.longest_loop(words), policy.max_loop):
         yield Reason.REPETITION

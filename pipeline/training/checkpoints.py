@@ -1,6 +1,5 @@
 """All that a run needs to go on, in one file that is replaced whole."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from corpus import store
 from corpus.errors import Refusal
 from pipeline.training.examples import Point
 
@@ -44,12 +44,8 @@ class State:
             "optimiser": optimiser.state_dict(),
             "scaler": scaler and scaler.state_dict(),
         }
-        part = (folder / FILE).with_suffix(".part")
-        with part.open("wb") as file:
+        with store.replacing(folder / FILE) as draft, draft.open("wb") as file:
             torch.save(vars(self) | {"parts": {} if last else parts}, file)
-            file.flush()
-            os.fsync(file.fileno())
-        part.replace(folder / FILE)
 
 
 def read(folder: Path, plan: dict[str, Any]) -> State:

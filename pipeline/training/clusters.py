@@ -8,6 +8,7 @@ import torch
 from sklearn.cluster import MiniBatchKMeans
 from torch import Tensor
 
+from corpus import store
 from corpus.errors import Refusal
 from pipeline.training import evaluation
 from pipeline.training.encoder import STRIDE, Encoder, levelled
@@ -32,16 +33,17 @@ def assign(encoder: Encoder, pool: Pool, count: int, seed: int, path: Path, repo
     )
     centres = torch.from_numpy(means.cluster_centers_).to(next(encoder.parameters()))
 
-    part = path.with_suffix(".part")
-    clusters = np.lib.format.open_memmap(part, "w+", np.uint16, (len(pool.features) // STRIDE,))
-    for done, (utterance, frames) in enumerate(_encoded(encoder, pool, pool), 1):
-        nearest = torch.cdist(frames, centres).argmin(1).cpu().numpy()
-        # The encoder loses a frame or two at the end.
-        first, room = utterance.first_frame // STRIDE, utterance.frames // STRIDE
-        clusters[first : first + room] = np.pad(nearest, (0, room - len(nearest)), "edge")
-        report(Progress("clusters", done, len(pool)))
-    clusters.flush()
-    part.replace(path)
+    with store.replacing(path) as draft:
+        clusters = np.lib.format.open_memmap(
+            draft, "w+", np.uint16, (len(pool.features) // STRIDE,)
+        )
+        for done, (utterance, frames) in enumerate(_encoded(encoder, pool, pool), 1):
+            nearest = torch.cdist(frames, centres).argmin(1).cpu().numpy()
+            # The encoder loses a frame or two at the end.
+            first, room = utterance.first_frame // STRIDE, utterance.frames // STRIDE
+            clusters[first : first + room] = np.pad(nearest, (0, room - len(nearest)), "edge")
+            report(Progress("clusters", done, len(pool)))
+        clusters.flush()
 
 
 def _encoded(

@@ -8,8 +8,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from corpus import threads
 from corpus.text.errors import Errors, count_errors
-from pipeline import threads
 from pipeline.recognisers.transducer import greedy
 from pipeline.training import export, sampling
 from pipeline.training.features import Pool, Utterance

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from pipeline import threads
+from corpus import store, threads
 from pipeline.recognisers.transducer.fbank import BINS, fbank
 from pipeline.training.examples import Example, Examples, Progress, Report, quietly
 
@@ -30,6 +30,7 @@ class Utterance:
     first_frame: int
     frames: int
     is_selected: bool = True  # whether its text is fit to train on
+    is_checked: bool = False
 
 
 class Pool(Sequence[Utterance]):
@@ -94,8 +95,7 @@ def write(utterances: Iterable[Utterance], features_file: Path, folder: Path) ->
                 seconds += utterance.duration_s
         np.save(folder / "starts.npy", starts)
         summary = {"hours": seconds / 3600, "features": os.path.relpath(features_file, folder)}
-        (folder / "pool.part").write_bytes(orjson.dumps(summary))
-        (folder / "pool.part").replace(folder / "pool.json")
+        store.put(folder / "pool.json", orjson.dumps(summary))
     return Pool(folder)
 
 
@@ -107,6 +107,7 @@ def _extracted(examples: Examples, features_file: Path, report: Report) -> Itera
     with features_file.open("wb") as file:
         for done, (e, features) in enumerate(threads.in_parallel(extract, examples), 1):
             file.write(features.numpy().tobytes())
-            yield Utterance(e.id, e.duration_s, e.text, e.dialect, e.source, first, len(features))
+            facts = e.id, e.duration_s, e.text, e.dialect, e.source
+            yield Utterance(*facts, first, len(features), is_checked=e.is_checked)
             first += len(features)
             report(Progress("features", done, 0))

@@ -64,11 +64,12 @@ class FreeDecode:
 Evidence = FrameScores | FreeDecode
 
 
-def listen(recogniser: Recogniser, clip: Samples, language: str) -> Evidence:
-    """One pass of the model, which serves both to time a text and to validate it."""
+def listen(recogniser: Recogniser, clips: Sequence[Samples], language: str) -> list[Evidence]:
+    """One pass of the model, which serves both to time each clip's text and to validate it."""
     if isinstance(recogniser, Ctc):
-        return FrameScores(recogniser, recogniser.frames([clip])[0])
-    return FreeDecode(recogniser.transcribe([clip], language)[0], length_ms(clip))
+        return [FrameScores(recogniser, frames) for frames in recogniser.frames(clips)]
+    heard = zip(recogniser.transcribe(clips, language), clips, strict=True)
+    return [FreeDecode(words, length_ms(clip)) for words, clip in heard]
 
 
 def check(evidence: Evidence, text: str, language: str, *, write_back: bool = False) -> Checked:

@@ -17,6 +17,7 @@ from django.utils.translation import gettext_lazy
 from corpus import pace, store, uploads
 from corpus.corpora import MAX_DIALECT_CHARACTERS
 from corpus.errors import Refusal
+from corpus.formats import table
 from corpus.forms.admin import line
 from corpus.models import Import, Membership, Role
 from corpus.text.written import clean
@@ -116,7 +117,7 @@ def refused(request: HttpRequest, member: Membership, pk: int) -> StreamingHttpR
     def lines() -> Iterator[str]:
         yield "\ufeff"  # so that spreadsheets read it as UTF-8
         for cells in chain([listing.HEADER], rows.iterator()):
-            csv.writer(text := io.StringIO()).writerow(listing.row(tuple(map(as_sent, cells))))
+            csv.writer(text := io.StringIO()).writerow(table.as_text(map(as_sent, cells)))
             yield text.getvalue()
 
     headers = {"Content-Disposition": f'attachment; filename="refused-{pk}.csv"'}

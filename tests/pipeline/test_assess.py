@@ -58,6 +58,13 @@ def test_the_audio_lets_a_lone_fix_in_and_keeps_a_lone_error_out(rows, tmp_path)
     assert set(Fit.objects.values_list("model", "pending")) == {(MODEL, False)}
 
 
+def test_far_more_than_could_be_said_is_flagged_and_the_batch_goes_on(rows, tmp_path):
+    long = " ".join(row["text"] for row in rows * 20)[:1500]
+    answer(tmp_path, ("clip-0", "a", long), ("clip-0", "b", long), ("clip-2", "c", rows[2]["text"]))
+    found = Segment.objects.order_by("name").values_list("status", "current__text")
+    assert found[::2] == [(Status.DISPUTED, rows[0]["text"]), (Status.WEAK, rows[2]["text"])]
+
+
 def test_answers_are_weighed_without_audio_that_has_gone(rows, tmp_path):
     (tmp_path / "garden.opus").unlink()
     answer(tmp_path, ("clip-0", "b", spoilt(rows[0]["text"])))

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from corpus import corpora
+from corpus import corpora, waiting
 from corpus.management.base import EarmarkCommand
 from corpus.management.console import count, progress_bar
-from corpus.releases import drafts, takedown
+from corpus.releases import takedown
 
 
 class Command(EarmarkCommand):
@@ -21,7 +21,7 @@ class Command(EarmarkCommand):
     def handle(self, name: str, kind: str, id: str, reason: str, **_: Any) -> None:
         request = takedown.ask(takedown.find(corpora.named(name), kind, id), reason)
         with progress_bar(lambda: ("Erasing", 0, 0)):
-            drafts.run_to_its_end(takedown.withdraw(request))
+            waiting.for_job(takedown.withdraw(request))
         self.stdout.write(f"Withdrew the {kind} {id}")
         for amendment in request.amendments.order_by("release__number"):
             version, lost = amendment.release.version, count(amendment.segments, "segment")

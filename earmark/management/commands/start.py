@@ -38,7 +38,7 @@ class Command(EarmarkCommand):
 
     def handle(self, paths: list[Path], host: str, port: int, **options: Any) -> None:
         from earmark import server, workers
-        from pipeline.management.commands.ingest import ingest_aloud
+        from pipeline.management.ingesting import ingest_aloud
 
         if missing := [path for path in paths if not path.exists()]:
             raise Refusal(f"{missing[0]}: no such file or folder.")

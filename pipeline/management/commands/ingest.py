@@ -1,19 +1,14 @@
 import gc
-from collections.abc import Callable, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management import CommandError, CommandParser
-from django.utils import timezone
 
 from corpus import corpora, store
 from corpus.errors import Refusal
-from corpus.formats.roots import Roots
 from corpus.management.base import EarmarkCommand
-from corpus.management.console import count, note, progress_bar
-from corpus.models import Corpus, Import
+from corpus.management.console import note
+from corpus.models import Corpus
 from corpus.text.written import clean
 from pipeline.alignment import requests
 
@@ -51,6 +46,8 @@ class Command(EarmarkCommand):
         add("--allow", metavar="FOLDER", type=store.place, action="append", default=[], help=allow)
 
     def handle(self, name: str, paths: list[Path], **options: Any) -> None:
+        from pipeline.management.ingesting import ingest_aloud
+
         if not any(path.exists() for path in paths):  # a slip should leave no empty corpus
             raise Refusal(f"{paths[0]}: no such file or folder.")
         # Rows hold no cycles, and looking for them takes a fifth of the time.
@@ -67,34 +64,3 @@ class Command(EarmarkCommand):
             note(f"Next: `earmark process {name}` labels it, as does a running `earmark start`.")
         if refused:
             raise CommandError(f"Finished, with {refused:,} refused.")
-
-
-def ingest_aloud(
-    corpus: Corpus,
-    paths: Sequence[Path],
-    *,
-    refuse: Callable[[Refusal], None],
-    allow: Sequence[Path] = (),
-    report: Path | None = None,
-    **options: Any,
-) -> int:
-    """Ingest with a progress bar and a summary. Gives the number of rows and files refused."""
-    from pipeline.ingest import Options, Report, folders, ingest
-    from pipeline.ingest.listing import Listing
-
-    how = Options(**options)
-    default = settings.HOME / "reports" / f"{timezone.now():%Y%m%d-%H%M%S}-{corpus.pk}.csv"
-    listing = Listing(report or default, refuse)
-    allow = [*allow, *map(store.place, how.texts)]
-    told = Report(listing.add, Roots([*folders.roots_of(paths), *allow, *settings.IMPORT_ROOTS]))
-    if not how.dry_run:
-        places = [clean(str(path.absolute())) for path in paths]
-        told.record = Import.objects.create(corpus=corpus, paths=places)
-    with closing(listing), progress_bar(told.progress):
-        ingest(corpus, paths, told, how)
-    note(f"{corpus.name}{', in a dry run that stored nothing' if how.dry_run else ''}: {told}.")
-    if told.undecoded and not how.dry_run:
-        note(f"A job will check the audio of {count(told.undecoded, 'recording')}.")
-    if listing.count:
-        note(f"All that was refused is listed in {listing.path}")
-    return told.refused

@@ -1,4 +1,3 @@
-import time
 from typing import Any
 
 from django.conf import settings
@@ -6,14 +5,12 @@ from django.core.management import CommandParser
 from django.db.models import Sum
 from django.utils import timezone
 
-from corpus import corpora, jobs
+from corpus import corpora, jobs, waiting
 from corpus.management.base import EarmarkCommand
 from corpus.management.console import count, duration, note, progress_bar
 from corpus.models import Corpus, Job
 from corpus.models.jobs import LABELLING
 from pipeline.alignment import requests
-
-POLL_SECONDS = 0.2
 
 
 class Command(EarmarkCommand):
@@ -74,20 +71,13 @@ class Command(EarmarkCommand):
         if first and settings.BROKER_URL:
             note("Waiting for the Celery workers (`earmark worker`).")
         with progress_bar(progress):
-            work_through(corpus)
+            waiting.for_corpus(corpus)
         failed = corpus.jobs.filter(state=Job.State.FAILED)
         for error in failed.values_list("error", flat=True).distinct():
             self.refuse(f"Failed: {error}")
         for mismatch in requests.mismatches(corpus, since=started):
             self.refuse(mismatch)
         note(summary(corpus))
-
-
-def work_through(corpus: Corpus) -> None:
-    while jobs.unfinished(corpus).exists():
-        jobs.sweep()
-        if settings.BROKER_URL or not jobs.run_next(corpus=corpus):
-            time.sleep(POLL_SECONDS)
 
 
 def summary(corpus: Corpus) -> str:

@@ -7,6 +7,7 @@ from django.core.management import CommandParser
 
 from corpus.corpora import language_tag
 from corpus.errors import Refusal
+from corpus.formats import table
 from corpus.management.base import EarmarkCommand
 from corpus.management.console import progress_bar
 from review.consensus import merge
@@ -43,4 +44,5 @@ class Command(EarmarkCommand):
         with progress_bar(lambda: ("Merging", len(merged), len(texts))):
             merged.update(merge(texts, language))
         output = csv.writer(self.stdout, delimiter="\t", lineterminator="\n")
-        output.writerows([("segment", "text"), *merged.items()])
+        output.writerow(["segment", "text"])
+        output.writerows(zip(merged, table.as_text(merged.values(), mark=" "), strict=True))

@@ -14,7 +14,7 @@ import pytest
 from django.utils import timezone
 from pyarrow import parquet
 
-from corpus import jobs, releases, store, uploads
+from corpus import jobs, store, uploads
 from corpus.audio import clips, decode, master
 from corpus.audio.stored import Stored
 from corpus.models import Job, Recording, Role, Segment, Takedown, Text, Upload
@@ -22,6 +22,7 @@ from corpus.releases import downloads
 from tests import make, releasing, sounds
 from tests.browsing import client_of
 from tests.imports import ingest, jsonl, shard, stored, tones
+from tests.releasing import freeze
 
 
 class Admin:
@@ -129,7 +130,7 @@ def test_a_takedown_reaches_the_bucket_and_the_clips_of_other_machines(
 ):
     uploaded_talk(admin, tmp_path)
     imported(admin, checked="yes")
-    release = releases.freeze(corpus, "1")
+    release = freeze(corpus, "1")
     jobs.run_job(downloads.request(release, "lhotse").pk)
     packed = admin.ok("GET", "versions/1/downloads/lhotse.zip")
     assert hashlib.sha256(packed).hexdigest() == downloads.listed(release)[0].sha256

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
-from corpus import jobs, policy, releases, segments, selection
+from corpus import jobs, policy, segments, selection
 from corpus.audio import decode
 from corpus.models import Corpus, Evidence, Origin, Segment, Status
 from pipeline.selection import labelled
 from tests import make, sounds
+from tests.releasing import freeze
 
 pytestmark = pytest.mark.django_db
 
@@ -54,13 +55,13 @@ def test_bad_audio_is_left_out_with_its_reason(tmp_path):
     jobs.run_all(kind="label")
     assert flags()[:4] == [[], [], ["duplicate_audio"], ["invented_text"]]
     assert "other_language" in flags()[4]
-    assert releases.freeze(corpus, "1").segments == 2
+    assert freeze(corpus, "1").segments == 2
 
 
 def test_imported_loops_floods_and_personal_information_stay_out_of_a_release(tmp_path):
     corpus = ingest_texts(tmp_path, "go on " * 20, PHONE, *["Like and subscribe!"] * 6)
     assert flags() == [["repetition"], ["personal_text"], *[[]] * 5, ["duplicate_text"]]
-    assert releases.freeze(corpus, "1").segments == 5
+    assert freeze(corpus, "1").segments == 5
     steps = selection.funnel(corpus)
     assert (steps[0].left_ms, steps[-1].left_ms) == (80_000, 50_000)
     assert {step.name for step in steps if step.lost_ms} == {

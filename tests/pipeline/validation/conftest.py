@@ -13,4 +13,4 @@ def evidence():
     row = sounds.spoken("garden")[-1]
     start_ms = round(1000 * row["offset"])
     clip = decode.read(sounds.GARDEN, start_ms, start_ms + round(1000 * row["duration"]))
-    return listen(recognisers.load(sounds.CTC_MODEL, settings.MODEL_CACHE), clip, "en")
+    return listen(recognisers.load(sounds.CTC_MODEL, settings.MODEL_CACHE), [clip], "en")[0]

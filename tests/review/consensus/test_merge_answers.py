@@ -44,3 +44,8 @@ def test_bad_rows_are_named_and_the_rest_are_merged(tmp_path, capsys):
 def test_a_table_without_the_columns_is_refused(tmp_path):
     with pytest.raises(CommandError, match="no column named 'volunteer'"):
         merge(tmp_path, "segment\ttext\ns1\thello\n")
+
+
+def test_a_spreadsheet_finds_no_formula_in_what_volunteers_wrote(tmp_path):
+    merged = merge(tmp_path, "segment\tvolunteer\ttext\n-s\tana\t=SUM(A1)\n")
+    assert merged == "segment\ttext\n-s\t =SUM(A1)\n"
