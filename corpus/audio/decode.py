@@ -37,7 +37,7 @@ def whole(audio: Audio, *, to_seek: bool = False) -> Iterator[Samples]:
     """
     count, clock = 0, _Clock()
     with _opened(audio) as (track, file):
-        for block in _resampled(clock.follow(_frames(track, clock.note_damage))):
+        for block in _resampled(clock.follow(_frames(track, clock.note_damage)), audio):
             count += len(block)
             if count > MAX_HOURS * 3600 * SAMPLE_RATE:
                 raise Refusal(f"{audio}: longer than the limit of {MAX_HOURS} hours.")
@@ -56,6 +56,11 @@ def stated_samples(audio: Audio) -> int:
         return max(0, _file_of(track).duration or 0) * SAMPLE_RATE // av.time_base
 
 
+def is_mono(audio: Audio) -> bool:
+    with _opened(audio) as (track, _):
+        return bool(track.codec_context and track.channels == 1)
+
+
 def stream(audio: Audio, start_ms: int = 0) -> Iterator[Samples]:
     """Blocks from exactly `start_ms` to the end."""
     with _opened(audio) as (track, _):
@@ -66,7 +71,7 @@ def stream(audio: Audio, start_ms: int = 0) -> Iterator[Samples]:
             skip -= round(landed_s * SAMPLE_RATE)
             if skip < 0:
                 yield np.zeros(-skip, np.float32)
-        for block in _resampled(frames):
+        for block in _resampled(frames, audio):
             if skip < len(block):
                 yield block[max(skip, 0) :]
             skip -= len(block)
@@ -169,12 +174,29 @@ def _seek(
     return (chain([landed], frames), (landed.time or 0) - first.time) if landed else (frames, 0)
 
 
-def _resampled(frames: Iterable[av.AudioFrame]) -> Iterator[Samples]:
+def _resampled(frames: Iterable[av.AudioFrame], audio: Audio) -> Iterator[Samples]:
+    channel = audio.channel if isinstance(audio, Stored) else None
     # Joined files and recorded broadcasts change their rate or channels midway.
     for _, run in groupby(frames, lambda f: (f.rate, f.layout.name, f.format.name)):
         # To integers, because only then is the downmix scaled so that it cannot clip.
         # Its own threads would linger until the garbage collector came, several for each span.
-        resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE, BLOCK_SAMPLES, threads=1)
-        for frame in chain(run, [None]):
+        layout = "mono" if channel is None else None
+        resampler = av.AudioResampler("s16", layout, SAMPLE_RATE, BLOCK_SAMPLES, threads=1)
+        for frame in chain(_gathered(run), [None]):
             for block in resampler.resample(frame):
-                yield block.to_ndarray()[0] / np.float32(2**15)
+                channels = block.to_ndarray().reshape(block.samples, -1).T
+                if (channel or 0) >= len(channels):
+                    raise Refusal(f"{audio}: the file has no such channel.")
+                yield channels[channel or 0] / np.float32(2**15)
+
+
+def _gathered(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """Half a second at a time: frames of 20 ms take the resampler twice as long."""
+    waiting = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None  # or gaps would be refused
+        waiting.write(frame)
+        if waiting.samples >= frame.rate // 2 and (some := waiting.read()):
+            yield some
+    if rest := waiting.read():
+        yield rest

@@ -1,4 +1,4 @@
-"""Where a recording's bytes lie: in a file, in a tar shard or in a Parquet table."""
+"""Where a recording lies: in a file, a tar shard or a Parquet table, and in which channel."""
 
 import functools
 import hashlib
@@ -32,11 +32,17 @@ class Stored(NamedTuple):
     archive: str = ""  # TAR or PARQUET, if the audio is only a part of the file
     member: str = ""  # its name in the tar, or its column in the table
     position: int = 0  # its first byte in the tar, or its row in the table
+    channel: int | None = None  # from 0; None if all are mixed down
 
     def __str__(self) -> str:
+        if self.channel is not None:
+            return f"{self.of_channel(None)}, channel {self.channel + 1}"
         if self.archive == PARQUET:
             return f"{self.location}, row {self.position + 1}"
         return f"{self.location} ({self.member})" if self.archive else self.location
+
+    def of_channel(self, channel: int | None) -> "Stored":
+        return self if channel == self.channel else self._replace(channel=channel)
 
     def open(self) -> BinaryIO:
         """The bytes, seekable. Refuses audio that is gone or is no longer of its size."""

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,10 @@ DECODERS = {
     ),
     "sph2pipe": r"-[pua]|-[fc] \S+",
 }
+# How they choose one channel: the first two count from 1, and ffmpeg from 0.
+CHANNEL = re.compile(
+    r"(?:sph2pipe .*-c (\d)| remix (?:-\w )?(\d{1,2})| -map_channel \d\.\d\.(\d{1,2}))(?![\d,-])"
+)
 SHELL = re.compile(r"[;&<>`$|]")
 WRITTEN = ("utt2spk", "text", "text_normalised", "segments", "utt2dur", "utt2other_fields")
 # Without these in speakers' names, sorting by utterance sorts by speaker too, as Kaldi requires.
@@ -70,8 +75,11 @@ def read(path: Path, roots: Roots) -> Rows:
         is_cut = (folder / "segments").is_file()
         listing = roots.check(folder / "segments") if is_cut else path
 
-        def locate(source: str) -> Stored:
-            return find(_file_decoded_by(source) if source.endswith("|") else source)
+        def locate(source: str, channel: int | None) -> Stored:
+            if not source.endswith("|"):
+                return find(source).of_channel(channel)
+            chosen = _channel_chosen_by(source)
+            return find(_file_decoded_by(source)).of_channel(channel if chosen is None else chosen)
 
         for place, name, rest in _lines(listing):
             row: dict[str, Any] = {"id": name} | {key: t.get(name) for key, t in tables.items()}
@@ -81,7 +89,8 @@ def read(path: Path, roots: Roots) -> Rows:
             except Refusal as cause:
                 yield BadRow(place, name, str(cause))
             else:
-                yield rows.entry(place, row, locate, split=split, ignoring=_unused_times(is_cut))
+                heard = partial(locate, channel=_channel_of(rest) if is_cut else None)
+                yield rows.entry(place, row, heard, split=split, ignoring=_unused_times(is_cut))
         if "text" in tables:
             yield from _texts_with_no_audio(folder / "text", lookup(listing.name), listing.name)
 
@@ -102,6 +111,18 @@ def _span(line: str, sources: Lookup) -> dict[str, Any]:
         raise Refusal(f"the recording {recording!r} is not in wav.scp.")
     span = {"start": start, "end": None if end in ("-1", "-1.0") else end, "duration": None}
     return span | {"audio": source, "recording_id": recording}
+
+
+def _channel_of(line: str) -> int | None:
+    """A line of segments may end in one."""
+    last = "".join(line.split()[3:])
+    return int(last) if re.fullmatch("[0-9]{1,2}", last) else None
+
+
+def _channel_chosen_by(command: str) -> int | None:
+    if not (found := CHANNEL.search(" ".join(command.split()))):
+        return None
+    return int(found[3]) if found[3] else max(0, int(found[1] or found[2]) - 1)
 
 
 def _unused_times(is_cut: bool) -> frozenset[str]:

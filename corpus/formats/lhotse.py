@@ -72,7 +72,8 @@ def _partner(path: Path, word: str, other: str) -> Path:
 
 def _supervisions(cut: dict[str, Any]) -> Iterable[dict[str, Any]]:
     """A cut's supervisions, timed from the start of its recording, with its custom fields."""
-    for inner in cut["supervisions"] or [{"id": cut["id"], "duration": cut["duration"]}]:
+    whole = {"id": cut["id"], "duration": cut["duration"], "channel": cut.get("channel")}
+    for inner in cut["supervisions"] or [whole]:
         custom = (cut.get("custom") or {}) | (inner.get("custom") or {})
         start = float(cut["start"]) + float(inner.get("start", 0))
         yield inner | {"start": start, "custom": custom}
@@ -95,17 +96,18 @@ def _entry(
         row.setdefault("context", custom.get("pre_texts", [""])[0])
     if supervision.get("channel"):
         row["channel"] = supervision["channel"]
-    source, *others = recording["sources"]
+    source, channel, is_mixed = _source(recording["sources"], supervision.get("channel"))
     kind = source["type"]
 
     def locate(written: str) -> Stored:
         if kind == "shar":
-            return shards.find(_shar_tar(path), cut_id, (".flac", ".wav", ".opus", ".mp3"))
+            suffixes = ".flac", ".wav", ".opus", ".mp3"
+            return shards.find(_shar_tar(path), cut_id, suffixes).of_channel(channel)
         if kind != "file":
             raise Refusal(f"its source is of type {kind!r}; nothing is run or fetched, only files.")
-        if others or recording.get("transforms"):
-            raise Refusal("its recording is made of several files, or changed by transforms.")
-        return finder.find(written)
+        if is_mixed or recording.get("transforms"):
+            raise Refusal("its recording is mixed from several files, or changed by transforms.")
+        return finder.find(written).of_channel(channel)
 
     row |= {"audio_filepath": source["source"], "recording_id": recording["id"]}
     row.pop("offset", None)  # it would be taken for the start
@@ -113,6 +115,16 @@ def _entry(
         row["recording_id"] = cut_id
     fields = rows.packed(rows.without(recording, *RECORDING_KEYS))
     return rows.entry(place, row, locate, split=split, recording_fields=fields)
+
+
+def _source(sources: list[Any], wanted: Any) -> tuple[Any, int | None, bool]:
+    """The file with the wanted channel, its place among several, and whether more are needed."""
+    for source in sources:
+        channels = source.get("channels") or []
+        for place, channel in enumerate(channels):
+            if wanted in (channel, [channel]):
+                return source, place if len(channels) > 1 else None, False
+    return sources[0], None, len(sources) > 1
 
 
 def _shar_tar(cuts: Path) -> Path:

@@ -8,6 +8,8 @@ from corpus.audio.stored import Stored, is_master
 from corpus.models.corpora import Corpus, Source
 from corpus.speech import SAMPLES_PER_MS
 
+PLACE = "location file_bytes archive member position channel"  # the columns that hold a `Stored`
+
 
 class Recording(models.Model):
     """Audio that never changes. Every time in a segment refers to it."""
@@ -21,6 +23,7 @@ class Recording(models.Model):
     archive = models.CharField(max_length=7, blank=True)
     member = models.TextField(blank=True)
     position = models.BigIntegerField(default=0)
+    channel = models.SmallIntegerField(null=True)  # of the audio as it was given, from 0
     file_bytes = models.BigIntegerField(null=True)  # of the audio as it was given
     # A large import leaves decoding to a job. Until then the hashes are blank, `samples` is what
     # the manifest or the file's header states, and no release holds the recording.
@@ -45,6 +48,11 @@ class Recording(models.Model):
             models.Index(fields=["corpus", "id"], name="recording_by_key"),
             models.Index(fields=["corpus", "file_hash"], name="recording_by_file"),
             models.Index(fields=["corpus", "audio_hash"], name="recording_by_sound"),
+            models.Index(
+                fields=["corpus", "location"],
+                condition=models.Q(channel__isnull=False),
+                name="recording_channels",
+            ),
         ]
 
     @property
@@ -66,7 +74,11 @@ class Recording(models.Model):
         return settings.ALIGNMENT_CACHE / f"heard-{self.pk}"
 
     @property
+    def place(self) -> Stored:
+        """As its row has it. To read it, use `audio`."""
+        part = self.archive, self.member, self.position, self.channel
+        return Stored(self.location, self.file_bytes, *part)
+
+    @property
     def audio(self) -> Stored:
-        if self.is_master:
-            return Stored(str(self.path))
-        return Stored(self.location, self.file_bytes, self.archive, self.member, self.position)
+        return Stored(str(self.path)) if self.is_master else self.place

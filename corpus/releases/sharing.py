@@ -25,7 +25,8 @@ def unit(path: str = "") -> Case:
 
 
 def groups(corpus: Corpus) -> Groups:
-    return Groups(chain(_speakers(corpus), _books(corpus), _twins(corpus), _copies(corpus)))
+    twins = (_twins(corpus, column) for column in ("audio_hash", "file_hash"))
+    return Groups(chain(_speakers(corpus), _books(corpus), *twins, _copies(corpus)))
 
 
 def recordings_of(units: Collection[int]) -> Iterator[QuerySet[Any]]:
@@ -51,12 +52,13 @@ def _books(corpus: Corpus) -> Iterator[tuple[Thing, int]]:
     return ((("book", f"{names.get(pk)} #{pk}"), unit) for pk, unit in pairs.iterator())
 
 
-def _twins(corpus: Corpus) -> Iterator[tuple[Thing, int]]:
-    hashes = corpus.recordings.exclude(audio_hash="").values("audio_hash")
-    repeated = hashes.annotate(copies=Count("*")).filter(copies__gt=1).values("audio_hash")
-    rows = corpus.recordings.filter(audio_hash__in=repeated).order_by("pk")
+def _twins(corpus: Corpus, column: str) -> Iterator[tuple[Thing, int]]:
+    """Recordings with the same samples, or that are channels of the same file."""
+    hashes = corpus.recordings.exclude(Q((column, ""))).values(column)
+    repeated = hashes.annotate(copies=Count("*")).filter(copies__gt=1).values(column)
+    rows = corpus.recordings.filter(Q((f"{column}__in", repeated))).order_by("pk")
     first_names: dict[str, str] = {}
-    for digest, name, its_unit in rows.values_list("audio_hash", "name", unit()).iterator():
+    for digest, name, its_unit in rows.values_list(column, "name", unit()).iterator():
         yield ("audio", first_names.setdefault(digest, name)), its_unit
 
 

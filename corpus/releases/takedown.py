@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, Max, Min, Q, QuerySet, Sum
+from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet, Sum
 from django.utils.translation import gettext as _
 from more_itertools import chunked
 
@@ -148,10 +148,23 @@ def _recordings(request: Takedown) -> QuerySet[Recording]:
 
 def _with_twins(corpus: int, which: Q) -> QuerySet[Recording]:
     """The same audio under another name is the same speech, and may share its stored file."""
-    named = Recording.objects.filter(which)
+    ours = Recording.objects.filter(corpus=corpus)
+    named = _with_channels(Recording.objects.filter(which), ours)
     sounds = named.exclude(audio_hash="").values("audio_hash")
-    twins = Recording.objects.filter(corpus=corpus, audio_hash__in=sounds)
-    return Recording.objects.filter(pk__in=named.values("pk").union(twins.values("pk")))
+    return _either(named, ours.filter(audio_hash__in=sounds))
+
+
+def _with_channels(named: QuerySet[Recording], ours: QuerySet[Recording]) -> QuerySet[Recording]:
+    """A file's other channels may hear it too. Until it has a hash, it is known by its place."""
+    by_hash = ours.filter(file_hash__in=named.exclude(file_hash="").values("file_hash"))
+    there = named.filter(location=OuterRef("location"), position=OuterRef("position"))
+    near = ours.filter(channel__isnull=False, location__in=named.values("location"))
+    return _either(named, by_hash, near.filter(Exists(there)))
+
+
+def _either(*found: QuerySet[Recording]) -> QuerySet[Recording]:
+    first, *others = (some.values("pk") for some in found)
+    return Recording.objects.filter(pk__in=first.union(*others))
 
 
 def _overlapping(segment: Segment) -> QuerySet[Segment]:

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpus import bulk, store
+from corpus.audio import decode
 from corpus.audio.stored import ADVICE, PARQUET, Stored, is_master
 from corpus.errors import Refusal
 from corpus.formats.entry import BadRow, Entry
 from corpus.models import Corpus, Recording, Source
+from corpus.models.recordings import PLACE
 from corpus.speech import SAMPLES_PER_MS
 from corpus.text.written import clean
 from pipeline.ingest import spans
 from pipeline.ingest.recordings import short_name
 
-PLACE = "location file_bytes archive member position"  # the columns that hold a `Stored`
 MEASURES = "samples file_hash audio_hash"
 
 
@@ -71,7 +72,7 @@ def identify(corpus: Corpus, firsts: Mapping[Stored, Entry]) -> dict[Stored, Nam
     """
     found: dict[Stored, Named | Refusal] = {}
     taken: dict[str, Named] = {}
-    for naming in _stem, _with_folder, _with_place:
+    for naming in _stem, _with_origin, _with_place:
         wanted = {audio: naming(entry) for audio, entry in firsts.items() if audio not in found}
         taken = _stored(corpus, wanted.values()) | taken
         for audio, name in wanted.items():
@@ -117,7 +118,9 @@ def _stem(entry: Entry) -> str:
     return short_name(entry.id if is_recording else entry.recording)
 
 
-def _with_folder(entry: Entry) -> str:
+def _with_origin(entry: Entry) -> str:
+    if entry.audio.channel:
+        return f"{_stem(entry)}-ch{entry.audio.channel + 1}"
     path = Path(entry.audio.location)
     return f"{_stem(entry)}-{clean(path.stem if entry.audio.archive else path.parent.name)[:10]}"
 
@@ -131,12 +134,17 @@ def _stored(corpus: Corpus, names: Iterable[str]) -> dict[str, Named]:
     rows = corpus.recordings.filter(name__in=list(names)).values_list(
         "name", *PLACE.split(), *MEASURES.split(), "pk"
     )
-    return {row[0]: Named(corpus.pk, row[0], Stored(*row[1:6]), *row[6:]) for row in rows}
+    return {row[0]: Named(corpus.pk, row[0], Stored(*row[1:-4]), *row[-4:]) for row in rows}
 
 
 def _claim(known: Named, audio: Stored) -> bool:
     """Whether `audio` is this recording. If it has moved there, the recording follows it."""
     was = known.audio
+    if was.channel != audio.channel:
+        # Recipes name the first channel of files that have no other.
+        if was.channel or audio.channel or not decode.is_mono(audio):
+            return False
+        audio = audio.of_channel(was.channel)
     if was == audio:
         return True
     if _is_one_place(was, audio):

@@ -46,7 +46,7 @@ class Sides:
 
     def group(self, piece: Piece | Placed) -> int:
         if self.by_recording:
-            return zlib.crc32(piece.sound.encode())  # the same audio under two names is one
+            return zlib.crc32(piece.sound.encode())
         return self.groups.root(piece.unit)
 
     def side(self, piece: Piece) -> str:

@@ -10,11 +10,15 @@ from django.db.models.functions import Coalesce
 
 from corpus.audio.stored import Stored
 from corpus.models import Corpus, Recording, Release, Segment, Status, Tier
+from corpus.models.recordings import PLACE
 from corpus.releases import held_out, sharing, subsets
 from corpus.releases.entries import UNCHECKED
 
 PAGE = 2000
-PLACE = "location file_bytes archive member position".split()
+# What the same audio under two names has in common, as do the channels of one file.
+SOUND = Case(
+    When(recording__channel=None, then="recording__audio_hash"), default="recording__file_hash"
+)
 
 
 class Placed(NamedTuple):
@@ -35,7 +39,7 @@ class Piece(NamedTuple):
     split: str  # "train", "dev" or "test"; blank if nothing has placed it
     is_checked: bool
     unit: int  # see corpus.releases.sharing
-    sound: str  # the hash of its recording
+    sound: str
     audio: Stored
 
     @property
@@ -52,7 +56,7 @@ class Speech:
     pause: Callable[[], None] = lambda: None  # called between pages
 
     def placed(self) -> Iterator[Placed]:
-        names = "recording", "side", sharing.unit("recording__"), "recording__audio_hash"
+        names = "recording", "side", sharing.unit("recording__"), SOUND
         rows = self._rows().exclude(side="").order_by().values_list(*names).distinct()
         for recording, split, unit, sound in rows.iterator():
             yield Placed(recording, split.removesuffix(UNCHECKED), unit, sound)
@@ -63,7 +67,8 @@ class Speech:
         columns = rows.order_by("pk").values_list(
             *"pk recording its_segment first_ms last_ms words its_dialect side is_checked".split(),
             sharing.unit("recording__"),
-            *(f"recording__{name}" for name in ("audio_hash", *PLACE)),
+            SOUND,
+            *(f"recording__{name}" for name in PLACE.split()),
             *(("grade", "draw") if self.subset else ()),
         )
         after = 0
@@ -86,9 +91,9 @@ class Speech:
             _, recording, segment, start_ms, end_ms, text, dialect, split = row[:8]
             if any(low < end_ms and high > start_ms for low, high in hidden.get(recording, ())):
                 continue
-            if self.subset and split == "train" and self.subset not in self._subsets(*row[16:]):
+            if self.subset and split == "train" and self.subset not in self._subsets(*row[17:]):
                 continue
-            audio = Recording(**dict(zip(PLACE, row[11:16], strict=True))).audio
+            audio = Recording(**dict(zip(PLACE.split(), row[11:17], strict=True))).audio
             split = split.removesuffix(UNCHECKED)
             yield Piece(segment, start_ms, end_ms, text, dialect, split, *row[8:11], audio)  # type: ignore[call-arg]
 

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
-from corpus import jobs, releases
+from corpus import jobs
 from corpus.errors import Refusal
 from corpus.models import Corpus, Recording, Refused, Segment
 from pipeline.ingest import lengths
 from tests import make, sounds
 from tests.imports import ingest, jsonl, stored, tones
+from tests.releasing import freeze
 
 pytestmark = pytest.mark.django_db
 
@@ -41,7 +42,7 @@ def test_the_job_finds_what_the_import_believed(tmp_path, large):
     ingest(listing(tmp_path, **{name: {"duration": s} for name, s in lasting.items()}))
     assert set(Recording.objects.values_list("audio_hash", flat=True)) == {""}
     with pytest.raises(Refusal, match="still being checked"):
-        releases.freeze(Corpus.objects.get(), "1")
+        freeze(Corpus.objects.get(), "1")
 
     assert check() == {
         "good": ("weak", [], 4000),
@@ -53,7 +54,7 @@ def test_the_job_finds_what_the_import_believed(tmp_path, large):
     half, over = Refused.objects.order_by("name").values_list("name", "cause")
     assert over == ("over", "0-6 s is not inside its audio, which lasts 4 s.")
     assert "half.flac: the file is cut short" in half[1]
-    assert releases.freeze(Corpus.objects.get(), "1").segments == 3
+    assert freeze(Corpus.objects.get(), "1").segments == 3
 
     (tmp_path / "half.flac").write_bytes(whole)
     ingest(listing(tmp_path, half={"duration": 4}, rounded={"duration": 4.04}))
