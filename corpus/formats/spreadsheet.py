@@ -38,5 +38,6 @@ def records(path: Path, columns: tuple[str, ...] = ("audio", "text")) -> Iterato
         if numbers is None:
             numbers = [key for key in row.cells if table.plain_name(key) in NUMBERS]
         for key in numbers:  # many languages write the decimal mark as a comma
-            row.cells[key] = row.cells[key].replace(",", ".")
+            if "." not in row[key] and row[key].count(",") == 1:
+                row.cells[key] = row[key].replace(",", ".")
         yield f"{name}, line {row.line}", row.cells

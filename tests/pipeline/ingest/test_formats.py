@@ -10,15 +10,13 @@ from django.core.management import CommandError, call_command
 
 from corpus.audio import clips as player
 from corpus.audio import decode
-from corpus.models import Alignment, Corpus, Job, Provenance, Recording, Segment
+from corpus.models import Alignment, Corpus, Job, Recording, Segment
 from pipeline.ingest import spans
 from tests.imports import ingest, jsonl, shard, stored, tones
+from tests.pipeline.ingest.samples import FIRST, IN_ONE_FILE, IN_TWO_FILES, SECOND, clips, of
 
 pytestmark = pytest.mark.django_db
 
-FIRST, SECOND = "Good morning, all", '"He said ça va'
-IN_ONE_FILE = {"a": (FIRST, 0, 2000, 300), "b": (SECOND, 2000, 4000, 700)}
-IN_TWO_FILES = {"a": (FIRST, 0, 2000, 300), "b": (SECOND, 0, 2000, 700)}
 UNNAMED = {"talk-00000000": IN_ONE_FILE["a"], "talk-00002000": IN_ONE_FILE["b"]}
 
 
@@ -44,14 +42,6 @@ def cuts(manifests):
     from lhotse import CutSet
 
     return CutSet.from_manifests(*manifests).trim_to_supervisions().to_eager()
-
-
-def clips(folder, suffix=".flac"):
-    return tones(folder / f"a{suffix}", 300), tones(folder / f"b{suffix}", 700)
-
-
-def of(name):
-    return Provenance.objects.get(segment__name=name)
 
 
 @pytest.mark.parametrize("name", ["cuts_dev.jsonl.gz", "cuts_dev.json"])
@@ -175,31 +165,6 @@ def test_gigaspeech(tmp_path, talk):
     assert stored() == {"a": ("HI, ALL.", 0, 2000, 300), "b": ("[music]", 2000, 4000, 700)}
     assert Recording.objects.values_list("name", "fields").get() == ("POD1", {"title": "A talk"})
     assert (of("a").split, of("a").fields["subsets"]) == ("train", ["{XL}", "{S}"])
-
-
-def test_common_voice_keeps_quotes_and_reads_overlapping_tables_once(tmp_path):
-    clips(tmp_path / "clips", ".mp3")
-    header = "client_id\tpath\tsentence\tup_votes\taccents\tlocale\n"
-    a, b = 'ann\ta.mp3\t"Hello"\t2\tIrish\ten\n', f"bo\tb.mp3\t{SECOND}\t3\t\ten\n"
-    (tmp_path / "validated.tsv").write_text(header + b + a)
-    (tmp_path / "test.tsv").write_text(header + a)
-    (tmp_path / "clip_durations.tsv").write_text("clip\tduration[ms]\na.mp3\t2040\n")
-    (tmp_path / "reported.tsv").write_text("sentence\tlocale\treason\nx\ten\ty\n")
-    ingest(tmp_path)
-    assert stored() == IN_TWO_FILES | {"a": ('"Hello"', 0, 2000, 300)}
-    assert Segment.objects.values_list("speaker", "dialect").get(name="a") == ("ann", "Irish")
-    assert (of("a").split, of("b").split, of("b").fields) == ("test", "", {"up_votes": "3"})
-
-
-def test_a_sentence_that_common_voices_listeners_rejected_is_not_the_clips_text(tmp_path):
-    clips(tmp_path / "clips", ".mp3")
-    header = "client_id\tpath\tsentence\n"
-    (tmp_path / "validated.tsv").write_text(header + "ann\ta.mp3\tHello\n")
-    (tmp_path / "invalidated.tsv").write_text(header + "bo\tb.mp3\tGoodbye\n")
-    ingest(tmp_path, "--checked")
-    found = {s.name: (s.status, s.current.text) for s in Segment.objects.all()}
-    assert found == {"a": ("settled", "Hello"), "b": ("unlabelled", "")}
-    assert of("b").fields == {"rejected_sentence": "Goodbye"}
 
 
 def test_librispeech(tmp_path):
@@ -343,6 +308,14 @@ def test_csv_and_tsv(tmp_path, talk, separator):
     ingest(tmp_path)
     assert stored() == IN_ONE_FILE
     assert of("a").fields == {"Room": "=1+1"}
+
+
+def test_a_time_that_is_no_number_is_shown_as_it_was_typed(tmp_path, capsys):
+    clips(tmp_path, ".mp3")
+    (tmp_path / "talks.csv").write_text("file;text;start;end\na.mp3;Hello;0;1,000.5\n")
+    with pytest.raises(CommandError):
+        ingest(tmp_path / "talks.csv")
+    assert "line 2: \"end\" must be seconds, such as 4.5, not '1,000.5'" in capsys.readouterr().err
 
 
 def test_xlsx(tmp_path, talk):
