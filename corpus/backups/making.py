@@ -23,6 +23,7 @@ from corpus.backups.progress import Progress
 from corpus.backups.snapshots import Snapshot
 from corpus.errors import Refusal
 from corpus.formats.lookup import Lookup
+from corpus.models.training import folder_of
 
 TRIES = 3
 OUTSIDE = Q(location__startswith="/") | Q(location__startswith="s3://")
@@ -49,10 +50,11 @@ def make(
             _require_same_install(root, earlier[-1])
             copier.learn(earlier[-1])
         began = timezone.now()
-        snapshot, masters = _take(place, copier, began, version, progress)
+        snapshot, masters, trained = _take(place, copier, began, version, progress)
         snapshots.write(place, snapshot)
 
-        lost = files.keys(key for key, _ in masters.items() if not copier.copied.get(key))
+        expected = chain((key for key, _ in masters.items()), _files_in(trained, place, earlier))
+        lost = files.keys(key for key in expected if not copier.copied.get(key))
         is_whole = not any(lost.items())
         # One from before a takedown holds its speech. One from before a loss holds what was lost.
         kept = [old for old in earlier if old.takedowns == snapshot.takedowns] + [snapshot]
@@ -100,8 +102,8 @@ def _readable(place: Place, complain: Callable[[object], None]) -> Iterator[Snap
 
 def _take(
     place: Place, copier: files.Copier, began: datetime, version: str, progress: Progress
-) -> tuple[Snapshot, Lookup]:
-    """A snapshot whose pieces are stored, and the keys of the masters that it should have."""
+) -> tuple[Snapshot, Lookup, list[Path]]:
+    """A snapshot whose pieces are stored, and the masters and models' folders that it needs."""
     for _ in range(TRIES):
         progress.begin("Copying the database", "rows")
         with locks.alone("migrate"), database.engine().snapshot():
@@ -109,11 +111,11 @@ def _take(
             models = schema.models_after(migrations)
             tables = {t.name: database.save(place, t, progress) for t in schema.tables(models)}
             corpora, takedowns = snapshots.corpora(models), snapshots.takedowns(models)
-            outside, masters = _audio(place, models)
+            (outside, masters), trained = _audio(place, models), _model_folders(models)
         progress.begin("Copying the store", "files")
         listed = copier.copy(progress)
         if snapshots.takedowns(models) == takedowns:
-            return Snapshot(
+            snapshot = Snapshot(
                 name=f"{began:%Y%m%dT%H%M%S}.{began.microsecond // 1000:03}Z",
                 earmark=version,
                 migrations=migrations,
@@ -126,7 +128,8 @@ def _take(
                 files=listed,
                 file_count=copier.count,
                 file_bytes=copier.size,
-            ), masters
+            )
+            return snapshot, masters, trained
     raise Refusal(f"Takedowns changed the audio during each of {TRIES} tries. Back up after them.")
 
 
@@ -141,6 +144,22 @@ def _audio(place: Place, models: Apps) -> tuple[list[str], Lookup]:
     return place.put_all(packed(lines)), files.keys(masters)
 
 
+def _model_folders(models: Apps) -> list[Path]:
+    try:
+        kept = models.get_model("corpus.TrainedModel").objects.filter(training__is_deleted=False)
+    except LookupError:  # a database from before training
+        return []
+    return [folder_of(key) / stage for key, stage in kept.values_list("training__key", "stage")]
+
+
+def _files_in(folders: list[Path], place: Place, earlier: list[Snapshot]) -> Iterator[str]:
+    """No row lists a training's files, but earlier snapshots do."""
+    yield from (files.key(folder) for folder in folders if not any(store.files(folder)))
+    trainings = tuple(f"{files.key(folder.parent)}/" for folder in folders)
+    for old in earlier if folders else ():
+        yield from (f.key for f in snapshots.files(place, old) if f.key.startswith(trainings))
+
+
 def _holding(
     lost: Lookup,
     place: Place,
@@ -148,13 +167,13 @@ def _holding(
     new: Snapshot,
     complain: Callable[[object], None],
 ) -> list[Snapshot]:
-    """Name the masters that the store has lost, and give the snapshots that have any."""
+    """Name the files that the store has lost, and give the snapshots that have any."""
     for key, _ in lost.items():
         complain(f"{settings.STORE / key} is missing from the store, so from this backup.")
     holders = [old for old in earlier if any(lost.get(f.key) for f in snapshots.files(place, old))]
     for old in holders:
         more = " It also has withdrawn speech." * (old.takedowns != new.takedowns)
-        complain(f"The snapshot {old.name} has audio that is missing, so it stays.{more}")
+        complain(f"The snapshot {old.name} has what is missing, so it stays.{more}")
     return holders
 
 

@@ -1,5 +1,5 @@
 from pathlib import Path
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.conf import settings as django_settings
 from django.db import models
@@ -9,6 +9,11 @@ from corpus.models.accounts import User
 from corpus.models.corpora import Corpus
 from corpus.models.jobs import Job
 from corpus.models.segments import Segment
+
+
+def folder_of(key: UUID) -> Path:
+    """A training's, in the store: its models, and the ids of the segments that it used."""
+    return django_settings.STORE / "models" / key.hex
 
 
 class Training(models.Model):
@@ -38,8 +43,7 @@ class Training(models.Model):
 
     @property
     def folder(self) -> Path:
-        """In the store: its models, and the ids of the segments that it used."""
-        return django_settings.STORE / "models" / self.key.hex
+        return folder_of(self.key)
 
     @property
     def work_folder(self) -> Path:

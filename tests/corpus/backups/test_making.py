@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError
 from django.db import connection, connections
 
-from corpus import store
+from corpus import store, trained
 from corpus.backups import database, files, latest, schema
 from corpus.models import Corpus, Recording
 from tests import make, releasing
@@ -106,6 +106,30 @@ def test_lost_audio_is_named_and_the_snapshots_that_have_it_stay(spoken, place, 
         earmark("backup", place, "--keep", 1)
     assert f"{spoken[0].recording.path} is missing" in capsys.readouterr().err
     assert len(list(place.glob("snapshots/*"))) == 2
+
+
+@pytest.mark.parametrize("name", ["finetuned/model.safetensors", trained.LEARNT])
+def test_so_is_a_trainings_file_that_was_lost_and_not_deleted(spoken, place, capsys, name):
+    training = spoken[0].corpus.trainings.create(settings={})
+    sizes = {"segments": 1, "duration_ms": 1, "parameters": 1, "curve": [], "dev": {}}
+    model = training.made.create(name="talks@1", stage="finetuned", **sizes)
+    with pytest.raises(CommandError):
+        earmark("backup", place)
+    assert f"{model.folder} is missing" in capsys.readouterr().err
+
+    store.put(model.folder / "config.json", b"{}")
+    store.put(weights := training.folder / name, b"months of work")
+    earmark("backup", place)
+    weights.unlink()
+    for _ in range(2):
+        with pytest.raises(CommandError):
+            earmark("backup", place, "--keep", 1)
+    assert f"{weights} is missing" in capsys.readouterr().err
+    assert b"months of work" in everything_in(place)
+
+    trained.delete(training)
+    earmark("backup", place, "--keep", 1)
+    assert b"months of work" not in everything_in(place)
 
 
 def test_a_takedown_does_not_cost_the_last_copy_of_other_audio(spoken, place, capsys):
