@@ -7,7 +7,7 @@ from django.core.management import call_command
 
 from corpus import jobs, segments
 from corpus.models import Origin, Recording, Segment, Source, Status
-from corpus.releases import takedown
+from corpus.releases import drafts, takedown
 from tests import make
 
 
@@ -15,6 +15,12 @@ def settle(segment, text=None, **bounds):
     segment.refresh_from_db()
     text = segment.current.text if text is None else text
     segments.revise(segment, text=text, status=Status.SETTLED, origin=Origin.CONSENSUS, **bounds)
+
+
+def freeze(corpus, version, *rules, **options):
+    release = drafts.wait_for(drafts.draft(corpus, version, *rules, **options))
+    drafts.publish(release)
+    return release
 
 
 def show(corpus, *texts, speaker="", source=None, settled=False, **options):

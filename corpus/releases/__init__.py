@@ -7,7 +7,7 @@ figures    hours, by every breakdown      downloads  files, and who may have the
 takedown   withdrawing, and amendments
 """
 
-from corpus.releases.drafts import discard, draft, freeze, named, publish, published
+from corpus.releases.drafts import discard, draft, named, publish, published
 from corpus.releases.rules import Rules
 
-__all__ = ["Rules", "discard", "draft", "freeze", "named", "publish", "published"]
+__all__ = ["Rules", "discard", "draft", "named", "publish", "published"]

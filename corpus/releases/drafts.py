@@ -1,14 +1,13 @@
 """Draft, check, publish. A corpus has one draft at most, and a published version stays for good."""
 
 import re
-import time
 from dataclasses import asdict
 
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from corpus import corpora, jobs
+from corpus import corpora, jobs, waiting
 from corpus.errors import Refusal
 from corpus.models import Corpus, Job, Release, Takedown, User
 from corpus.models.jobs import LABELLING
@@ -18,7 +17,6 @@ from corpus.releases.rules import Rules
 
 VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,49}")
 DEFAULT_RULES = Rules()
-POLL_SECONDS = 0.2
 
 
 def published(corpus: Corpus) -> QuerySet[Release]:
@@ -52,12 +50,16 @@ def draft(
     with corpora.locked(corpus):
         if published(corpus).filter(version__iexact=version).exists():
             raise Refusal(_("Version %s exists already, and can never change.") % version)
-        release, wanted = unpublished(corpus), (Release.State.BUILDING, version, asdict(rules))
-        if not release or (release.state, release.version, release.rules) != wanted:
+        release = unpublished(corpus)
+        if not (release and _is_twin(release, version, rules, corpus.licence)):
             discard(corpus)
             number = published(corpus).count() + 1
             release = corpus.releases.create(
-                version=version, number=number, rules=asdict(rules), created_by=by
+                version=version,
+                number=number,
+                rules=asdict(rules),
+                facts={"licence": corpus.licence},
+                created_by=by,
             )
         if not release.job or release.job.state not in jobs.UNFINISHED:
             release.job = jobs.enqueue(corpus, "release", release=release.pk)
@@ -65,24 +67,17 @@ def draft(
     return release
 
 
+def _is_twin(draft: Release, version: str, rules: Rules, licence: str) -> bool:
+    asked = draft.version, draft.rules, draft.facts.get("licence")
+    return draft.state == Release.State.BUILDING and asked == (version, asdict(rules), licence)
+
+
 def wait_for(release: Release) -> Release:
     """Build a draft here, unless a worker is at it, and give it when it is built."""
-    run_to_its_end(Job.objects.get(pk=release.job_id or 0))
+    waiting.for_job(Job.objects.get(pk=release.job_id or 0))
     if built := Release.objects.filter(pk=release.pk).first():
         return built
     raise Refusal(_("Someone discarded the draft."))
-
-
-def run_to_its_end(job: Job) -> None:
-    while True:
-        jobs.run_job(job.pk)
-        job.refresh_from_db()
-        if job.state in jobs.STOPPED:
-            raise Refusal(job.error or _("Someone cancelled the job."))
-        if job.state == Job.State.DONE:
-            return
-        time.sleep(POLL_SECONDS)
-        jobs.sweep()
 
 
 def blockers(release: Release) -> list[str]:
@@ -151,16 +146,3 @@ def discard(corpus: Corpus) -> None:
     """Throw the draft away. Its version is free again, since nobody could have had it."""
     with corpora.locked(corpus):
         corpus.releases.exclude(state=Release.State.PUBLISHED).delete()
-
-
-def freeze(
-    corpus: Corpus, version: str, rules: Rules = DEFAULT_RULES, *, by: User | None = None
-) -> Release:
-    """Draft, build and publish in one go. A draft that is blocked is discarded."""
-    release = wait_for(draft(corpus, version, rules, by=by))
-    try:
-        publish(release)
-    except Refusal:
-        discard(corpus)
-        raise
-    return release

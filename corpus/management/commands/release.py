@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.core.management import CommandParser
+from django.db import transaction
 
 from corpus import corpora, jobs, releases
 from corpus.errors import Refusal
@@ -8,11 +9,14 @@ from corpus.management.base import EarmarkCommand
 from corpus.management.console import count, duration, note, progress_bar
 from corpus.models import Corpus, Release, Tier
 from corpus.releases import downloads, drafts, figures
+from corpus.text.written import clean
+
+MAX_LICENCE = Corpus._meta.get_field("licence").max_length or 0
 
 
 class Command(EarmarkCommand):
     help = "Publish a version of a corpus. Later corrections never change it."
-    example = "release talks 1.0"
+    example = "release talks 1.0 --licence CC-BY-4.0"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="CORPUS")
@@ -23,6 +27,7 @@ class Command(EarmarkCommand):
         parser.add_argument(
             "--tier", choices=Tier.values, default="weak", help="the lowest that goes in"
         )
+        parser.add_argument("--licence", help="make this the corpus's licence first")
         parser.add_argument("--ignore-imported-splits", action="store_true")
         parser.add_argument(
             "--drop-leaks", action="store_true", help="leave out dev and test audio that leaks"
@@ -34,11 +39,16 @@ class Command(EarmarkCommand):
     def handle(self, name: str, label: str, **options: Any) -> None:
         corpus = corpora.named(name)
         release = drafts.unpublished(corpus)
+        licence = clean(options["licence"] or "")
+        if licence and options["publish"]:
+            raise Refusal("A draft's licence is fixed. Give --licence when drafting.")
+        if len(licence) > MAX_LICENCE:
+            raise Refusal(f"--licence takes a name of up to {MAX_LICENCE} characters.")
         if not options["publish"]:
             rules = releases.Rules(
                 options["tier"], not options["ignore_imported_splits"], options["drop_leaks"]
             )
-            release = self.build(corpus, label, rules)
+            release = self.build(corpus, label, rules, licence)
         elif not release or release.version != label:
             raise Refusal(f"{name} has no draft of {label!r}. Make one with --draft.")
         if blockers := drafts.blockers(release):
@@ -48,10 +58,14 @@ class Command(EarmarkCommand):
             downloads.share(release, options["access"])
         self.describe(release)
 
-    def build(self, corpus: Corpus, version: str, rules: releases.Rules) -> Release:
+    def build(self, corpus: Corpus, version: str, rules: releases.Rules, licence: str) -> Release:
         with progress_bar(lambda: ("Checking imported audio", 0, 0)):
             jobs.run_all(corpus=corpus, kind__in=["check_audio", "takedown"])
-        release = releases.draft(corpus, version, rules)
+        with transaction.atomic():  # a version that is refused changes no licence
+            if licence:
+                corpus.licence = licence
+                corpus.save(update_fields=["licence"])
+            release = releases.draft(corpus, version, rules)
         job = corpus.jobs.filter(pk=release.job_id or 0).values_list("done", "total")
         with progress_bar(lambda: ("Building", *job.get())):
             return drafts.wait_for(release)
@@ -60,6 +74,8 @@ class Command(EarmarkCommand):
         held, rates = figures.of(release), release.facts["error_rates"]
         for caution in drafts.cautions(release, held):
             note(caution)
+        if not release.facts["licence"]:
+            note("Here a licence is set with an option, such as `--licence CC-BY-4.0`.")
         write = self.stdout.write
         write(
             f"{'Released' if release.is_published else 'Drafted'} {release.corpus.name} "

@@ -6,7 +6,7 @@ from corpus.errors import Refusal
 from corpus.models import Job, Origin, Release, ReleaseEntry, Status, Validation
 from corpus.releases import Rules, drafts, entries, figures
 from tests import make
-from tests.releasing import reasons, settle, show
+from tests.releasing import freeze, reasons, settle, show
 
 
 def contents(release):
@@ -32,7 +32,7 @@ def test_every_segment_is_in_a_split_or_left_out_with_a_reason(transactional_db)
     segments.mark(hidden, hidden=True)
     segments.mark(disputed, status=Status.DISPUTED)
     show(make.corpus("other"), "x")
-    release = releases.freeze(corpus, "1.0")
+    release = freeze(corpus, "1.0")
     assert contents(release) == {("a", "weak"), ("B", "settled")}
     assert (release.segments, release.settled_segments, release.duration_ms) == (2, 1, 6000)
     assert reasons(release) == {
@@ -45,11 +45,11 @@ def test_every_segment_is_in_a_split_or_left_out_with_a_reason(transactional_db)
 
 def test_a_release_costs_only_its_changes(corpus):
     first, second, *_ = show(corpus, *"abcdefgh")
-    releases.freeze(corpus, "1")
+    freeze(corpus, "1")
     settle(first, "A")
     segments.mark(second, status=Status.EXCLUDED)
     show(corpus, "new")
-    changes = releases.freeze(corpus, "2").facts["changes"]
+    changes = freeze(corpus, "2").facts["changes"]
     assert ReleaseEntry.objects.count() == 11
     assert changes == {"added": 1, "removed": 1, "corrected": 1, "otherwise": 0}
 
@@ -59,13 +59,13 @@ def test_the_lowest_tier_and_the_caps_decide_anew_in_each_version(corpus):
     settle(settled)
     validate(close, 3)
     validate(far, 9)
-    assert len(contents(releases.freeze(corpus, "1"))) == 4
-    second = releases.freeze(corpus, "2", Rules("validated"))
+    assert len(contents(freeze(corpus, "1"))) == 4
+    second = freeze(corpus, "2", Rules("validated"))
     assert contents(second) == {("settled", "settled"), ("close", "validated")}
     assert reasons(second)[far.name] == "below_tier"
     policy.change(corpus, {"wer_cap": "10"})
-    assert ("far", "validated") in contents(releases.freeze(corpus, "3", Rules("validated")))
-    assert contents(releases.freeze(corpus, "4", Rules("settled"))) == {("settled", "settled")}
+    assert ("far", "validated") in contents(freeze(corpus, "3", Rules("validated")))
+    assert contents(freeze(corpus, "4", Rules("settled"))) == {("settled", "settled")}
 
 
 def test_rewritten_text_is_in_xl_alone_and_text_over_the_cap_in_no_nested_subset(corpus):
@@ -73,7 +73,7 @@ def test_rewritten_text_is_in_xl_alone_and_text_over_the_cap_in_no_nested_subset
     validate(exact, 0)
     validate(rewritten, 0, rewritten=True)
     validate(far, 9)
-    held = figures.of(releases.freeze(corpus, "1")).subsets
+    held = figures.of(freeze(corpus, "1")).subsets
     counts = {name: amount.segments for name, amount in held.items()}
     assert counts == {"XS": 1, "S": 1, "M": 1, "L": 1, "XL": 2, "large": 3}
 
@@ -83,15 +83,17 @@ def test_rewritten_text_is_in_xl_alone_and_text_over_the_cap_in_no_nested_subset
 )
 def test_a_version_must_be_new_and_plain(corpus, version, cause):
     show(corpus, "a")
-    releases.freeze(corpus, "v1")
+    freeze(corpus, "v1")
     with pytest.raises(Refusal, match=cause):
-        releases.freeze(corpus, version)
+        freeze(corpus, version)
 
 
 def test_an_empty_release_is_refused_and_uses_no_version(corpus):
-    with pytest.raises(Refusal, match="nothing to release"):
-        releases.freeze(corpus, "1")
-    assert not corpus.releases.exists()
+    with pytest.raises(CommandError, match="nothing to release"):
+        call_command("release", "talks", "1")
+    show(corpus, "first")
+    call_command("release", "talks", "1")
+    assert releases.named(corpus, "1").segments == 1
 
 
 def test_a_draft_is_published_as_it_was_checked(corpus, capsys):
@@ -107,14 +109,37 @@ def test_a_draft_is_published_as_it_was_checked(corpus, capsys):
     assert contents(releases.named(corpus, "1")) == {("checked", "weak")}
 
 
+def test_the_command_sets_the_licence_of_this_version_and_later_ones(corpus):
+    show(corpus, "first")
+    call_command("release", "talks", "1", "--draft")
+    with pytest.raises(CommandError, match="when drafting"):
+        call_command("release", "talks", "1", "--publish", "--licence", "CC0-1.0")
+    call_command("release", "talks", "1", "--licence", "CC-BY-4.0")
+    call_command("release", "talks", "2")
+    assert [r.facts["licence"] for r in releases.published(corpus)] == 2 * ["CC-BY-4.0"]
+
+
+def test_a_half_built_draft_does_not_keep_the_old_licence(corpus):
+    show(corpus, "first")
+    call_command("release", "talks", "1", "--draft")
+    Release.objects.update(state=Release.State.BUILDING)
+    with pytest.raises(CommandError, match="Latin letters"):
+        call_command("release", "talks", "1!", "--licence", "CC0-1.0")
+    corpus.refresh_from_db()
+    assert not corpus.licence
+
+    call_command("release", "talks", "1", "--licence", "CC-BY-4.0")
+    assert releases.named(corpus, "1").facts["licence"] == "CC-BY-4.0"
+
+
 def test_a_discarded_draft_leaves_no_trace(corpus):
     (segment,) = show(corpus, "first")
-    first = releases.freeze(corpus, "1")
+    first = freeze(corpus, "1")
     settle(segment, "drafted")
     drafts.wait_for(releases.draft(corpus, "2"))
     releases.discard(corpus)
     settle(segment, "final")
-    assert contents(releases.freeze(corpus, "2")) == {("final", "settled")}
+    assert contents(freeze(corpus, "2")) == {("final", "settled")}
     assert contents(first) == {("first", "weak")}
     assert ReleaseEntry.objects.count() == 2
 
@@ -133,10 +158,10 @@ def test_building_goes_on_from_where_it_stopped(corpus, monkeypatch):
     monkeypatch.setattr(entries, "SEGMENTS_AT_ONCE", 1)
     monkeypatch.setattr(entries, "store", fill_the_disk_once)
     with pytest.raises(Refusal, match="No space"):
-        releases.freeze(corpus, "1")
+        freeze(corpus, "1")
     with pytest.raises(Refusal, match="still being built"):
         releases.publish(Release.objects.get())
-    assert releases.freeze(corpus, "1").segments == 6
+    assert freeze(corpus, "1").segments == 6
     assert stored == [2, 2, 2, 2]
 
 
@@ -152,7 +177,7 @@ def test_a_draft_that_is_replaced_while_it_waits_builds_nothing(corpus):
 
 def test_relabelling_reaches_the_next_version_alone(corpus):
     (segment,) = show(corpus, "old")
-    first = releases.freeze(corpus, "1")
+    first = freeze(corpus, "1")
     segments.revise(segment, text="new", status=Status.WEAK, origin=Origin.MODEL, model="better")
-    assert list(figures.of(releases.freeze(corpus, "2")).models) == ["better"]
+    assert list(figures.of(freeze(corpus, "2")).models) == ["better"]
     assert list(figures.of(first).models) == ["test-model"]

@@ -9,7 +9,7 @@ from corpus.models import Evidence, Excerpt, Provenance, Recording, Segment, Tex
 from corpus.releases import Rules, figures, held_out, papers
 from review import queue
 from tests import make
-from tests.releasing import reasons, settle, show, splits
+from tests.releasing import freeze, reasons, settle, show, splits
 
 HOURS_OF_ONE = 3 / 3600  # segment
 
@@ -62,14 +62,14 @@ def test_the_check_stops_what_is_in_both_train_and_test(corpus, share, named):
     with pytest.raises(CommandError, match=f"more than one split: {named}.*test \\+ train"):
         call_command("release", "talks", "1")
     assert not releases.published(corpus).exists()
-    mended = releases.freeze(corpus, "1", Rules(drop_leaks=True))
+    mended = freeze(corpus, "1", Rules(drop_leaks=True))
     assert (splits(mended), reasons(mended)) == ({trained.name: "train"}, {tested.name: "leak"})
 
 
 def test_imported_splits_are_kept_and_unsettled_test_text_goes_out_apart(corpus):
     made = [imported(corpus, split) for split in ("train", "validation", "test", "validated")]
     weak = imported(corpus, "test", settled=False)
-    release = releases.freeze(corpus, "1")
+    release = freeze(corpus, "1")
     assert [splits(release)[s.name] for s in made] == ["train", "dev", "test", "train"]
     assert splits(release)[weak.name] == "test_unchecked"
     assert "Do not train on it" in datasheet(release)
@@ -77,7 +77,7 @@ def test_imported_splits_are_kept_and_unsettled_test_text_goes_out_apart(corpus)
 
 def test_a_corpus_too_small_to_split_has_only_train_and_says_so(corpus):
     segment = imported(corpus, "test", settled=False, source="")
-    release = releases.freeze(corpus, "1")
+    release = freeze(corpus, "1")
     assert splits(release) == {segment.name: "train"}
     assert "only a training split" in datasheet(release)
     assert "could not be checked that splits share no source" in datasheet(release)
@@ -88,7 +88,7 @@ def test_unasked_only_wholly_settled_sources_are_held_out(corpus, monkeypatch):
     settled = [show(corpus, "a", settled=True)[0].name for _ in range(2)]
     for _ in range(10):
         settle(show(corpus, "b", "c")[0])
-    found = splits(releases.freeze(corpus, "1"))
+    found = splits(freeze(corpus, "1"))
     assert sorted(found[name] for name in settled) == ["dev", "test"]
     assert Counter(found.values())["train"] == 20
 
@@ -101,11 +101,11 @@ def test_reserved_sources_go_first_in_the_queue_and_out_once_settled(corpus):
     jobs.run_all(kind="rank")
     held = list(Segment.objects.exclude(recording__held_out=None))
     assert {task.segment for task in queue.lease(make.member(corpus), 6)} == set(held)
-    first = releases.freeze(corpus, "1")
+    first = freeze(corpus, "1")
     assert reasons(first) == {segment.name: "awaits_people" for segment in held}
     for segment in held:
         settle(segment)
-    second = releases.freeze(corpus, "2").entries().exclude(split="train")
+    second = freeze(corpus, "2").entries().exclude(split="train")
     assert Counter(second.values_list("split", "revision__dialect")) == {
         ("dev", "Coast"): 1,
         ("dev", "Inland"): 1,
@@ -117,15 +117,15 @@ def test_reserved_sources_go_first_in_the_queue_and_out_once_settled(corpus):
 def test_a_new_recording_of_a_test_speaker_joins_test(corpus):
     imported(corpus, "train")
     imported(corpus, "test", speaker="ada")
-    releases.freeze(corpus, "1")
+    freeze(corpus, "1")
     (later,) = show(corpus, "more", speaker="ada", settled=True)
-    assert splits(releases.freeze(corpus, "2"))[later.name] == "test"
+    assert splits(freeze(corpus, "2"))[later.name] == "test"
 
 
 def test_what_was_released_in_train_cannot_be_held_out(corpus):
     for _ in range(8):
         show(corpus, "a")
-    releases.freeze(corpus, "1")
+    freeze(corpus, "1")
     with pytest.raises(Refusal, match="Nothing can be held out"):
         held_out.reserve(corpus, dev_hours=1, test_hours=1)
 
@@ -135,5 +135,5 @@ def test_sources_that_machines_found_harder_are_test_other(corpus):
     easy, hard = imported(corpus, "test"), imported(corpus, "test")
     Evidence.objects.create(segment=easy, confidence=0.95)
     Evidence.objects.create(segment=hard, confidence=0.6)
-    tested = releases.freeze(corpus, "1").entries().filter(split="test")
+    tested = freeze(corpus, "1").entries().filter(split="test")
     assert dict(tested.values_list("segment", "grade")) == {easy.pk: "clean", hard.pk: "other"}

@@ -11,7 +11,7 @@ from corpus.errors import Refusal
 from corpus.models import Origin, Status
 from corpus.releases import Rules, held_out
 from review import reshape
-from tests.releasing import export, files, rows, settle, show, withdraw
+from tests.releasing import export, files, freeze, rows, settle, show, withdraw
 
 STEPS = 45
 
@@ -54,7 +54,7 @@ class History:
 
     def release(self, _):
         version, tier = str(len(self.copies)), self.rng.choice(["weak", "weak", "settled"])
-        releases.freeze(self.corpus, version, Rules(tier, drop_leaks=True))
+        freeze(self.corpus, version, Rules(tier, drop_leaks=True))
         self.copies[version] = self.export(version, "first")
 
     def export(self, version, name):

@@ -31,7 +31,7 @@ from review import moderation, queue, reshape
 from review.models import Answer
 from review.settle import recompute
 from tests import crowd, imports, make, sounds
-from tests.releasing import export, files, rows, settle, show, withdraw
+from tests.releasing import export, files, freeze, rows, settle, show, withdraw
 
 SECRET, HERTZ = "zanzibar", 3000
 TONES = np.concatenate([make.tone(2, 400), make.tone(2, HERTZ), make.tone(2, 600)])
@@ -50,7 +50,7 @@ def secret(request, corpus, tmp_path):
     if request.param == "in the store":
         stored = make.recording(corpus, audio=TONES)
         Recording.objects.filter(name="a").update(location=stored.location)
-    releases.freeze(corpus, "1")
+    freeze(corpus, "1")
     return Segment.objects.get(name="s1")
 
 
@@ -125,7 +125,7 @@ def test_withdrawing_erases_the_store_the_caches_and_every_stored_text(secret, t
     queue.lease(member, 3)
     moderation.settle(member, secret, f"away to {SECRET}")
     moderation.comment(member, secret, f"Is it {SECRET}?")
-    releases.freeze(corpus, "2")
+    freeze(corpus, "2")
     index.refresh(corpus)
     clips.mp3(clips.of(secret))
     assert {"Answer", "Comment", "Document", "ReleaseEntry", "Task"} < set(in_the_database())
@@ -156,10 +156,10 @@ def test_nothing_brings_a_withdrawn_segment_back(secret, tmp_path):
 
 def test_withdrawing_half_of_a_split_segment_takes_the_whole_from_old_versions(corpus, tmp_path):
     whole, other = show(corpus, f"keep {SECRET}", "other words")
-    releases.freeze(corpus, "1")
+    freeze(corpus, "1")
     piece = reshape.Piece(whole.current.text, 0, 3000, "")
     kept, gone = reshape.split(whole, piece, split_ms=1500, split_word=1, origin=Origin.CONSENSUS)
-    releases.freeze(corpus, "2")
+    freeze(corpus, "2")
     withdraw(gone)
     for version, names in ("1", [other.name]), ("2", [kept.name, other.name]):
         folder = export(tmp_path / version, "nemo", "--no-audio", version=version)
@@ -170,7 +170,7 @@ def test_withdrawing_half_of_a_split_segment_takes_the_whole_from_old_versions(c
 def test_withdrawing_a_source_deletes_its_masters_and_amendments_count_up(corpus, tmp_path):
     first, second = (show(corpus, "a", "b", source="show", audible=True) for _ in range(2))
     show(corpus, "stays", audible=True)
-    release = releases.freeze(corpus, "1")
+    release = freeze(corpus, "1")
     withdraw(first[0])
     call_command("withdraw", "talks", "source", "show")
     assert not first[0].recording.path.exists() and not second[0].recording.path.exists()
@@ -220,7 +220,7 @@ def test_the_same_audio_under_another_name_is_withdrawn_too(corpus, tmp_path, is
         imports.tones(tmp_path / f"{name}.wav", hertz)
     listed = clip("a", f"off to {SECRET}"), clip("twin", f"to {SECRET}"), clip("other", "it stays")
     imports.ingest(imports.jsonl(tmp_path / "m.jsonl", *listed), "--copy", "--checked")
-    releases.freeze(corpus, "1")
+    freeze(corpus, "1")
     secret = Segment.objects.get(name="a")
     withdraw(secret.recording if is_whole else secret)
     assert traces(export(tmp_path / "out"), tmp_path) == ([], [], 1)
@@ -236,7 +236,7 @@ def test_the_next_clip_loses_a_context_that_holds_the_words(corpus, tmp_path):
         clip("c", "the last words", context="the next words"),
     )
     imports.ingest(imports.jsonl(tmp_path / "m.jsonl", *listed))
-    releases.freeze(corpus, "1")
+    freeze(corpus, "1")
     withdraw(Recording.objects.get(name="a"))
     assert in_the_database() == []
     assert Provenance.objects.get(segment__name="c").context == "the next words"
@@ -252,7 +252,7 @@ def test_the_next_clip_goes_out_without_a_context_that_holds_hidden_words(corpus
         clip("c", "the last words", context="the next words"),
     )
     imports.ingest(imports.jsonl(tmp_path / "m.jsonl", *listed))
-    releases.freeze(corpus, "1")
+    freeze(corpus, "1")
     segments.mark(Segment.objects.get(name="a"), hidden=True)
     for format in "lhotse", "nemo", "huggingface":
         assert traces(export(tmp_path / format, format, "--no-audio"), tmp_path)[0] == []
@@ -311,9 +311,9 @@ def test_a_takedown_cannot_be_cancelled(corpus, client):
 def test_a_segment_that_overlaps_hidden_speech_leaves_every_version(corpus, tmp_path):
     before, hidden, after = show(corpus, "we went off", f"to {SECRET}", "the last words")
     settle(before, f"we went off to {SECRET}", end_ms=5000)
-    releases.freeze(corpus, "1")
+    freeze(corpus, "1")
     settle(before, "we went off", end_ms=3000)
-    releases.freeze(corpus, "2")
+    freeze(corpus, "2")
     segments.mark(hidden, hidden=True)
     for version, names in ("1", [after.name]), ("2", [before.name, after.name]):
         folder = export(tmp_path / version, "nemo", "--no-audio", version=version)
@@ -328,14 +328,14 @@ def test_a_book_stays_out_when_half_of_a_split_segment_is_hidden(corpus, tmp_pat
     piece = reshape.Piece(whole.current.text, 0, 3000, "")
     _, half = reshape.split(whole, piece, split_ms=1500, split_word=1, origin=Origin.CONSENSUS)
     segments.mark(half, hidden=True)
-    releases.freeze(corpus, "1")
+    freeze(corpus, "1")
     assert traces(export(tmp_path / "out", "lhotse", "--no-audio"), tmp_path)[0] == []
 
 
 def test_an_amendment_counts_the_segment_that_overlapped(corpus):
     before, gone, _ = show(corpus, "we went", "off", "the last words")
     settle(before, end_ms=5000)
-    release = releases.freeze(corpus, "1")
+    release = freeze(corpus, "1")
     withdraw(gone)
     assert (release.amendments.get().segments, figures.of(release).total.segments) == (2, 1)
 

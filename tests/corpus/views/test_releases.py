@@ -10,7 +10,7 @@ from corpus.models import Job, Release, Role, Takedown
 from corpus.releases import downloads
 from tests import make
 from tests.browsing import client_of
-from tests.releasing import settle, show
+from tests.releasing import freeze, settle, show
 
 PAGE, VERSION, REMOVAL = "/c/talks/releases/", "/c/talks/v/1.0/", "/c/talks/removal/"
 FILE = f"{VERSION}nemo-manifests.zip"
@@ -28,7 +28,7 @@ def admin(corpus, said):
 
 @pytest.fixture
 def release(corpus, said):
-    made = releases.freeze(corpus, "1.0")
+    made = freeze(corpus, "1.0")
     jobs.run_job(downloads.request(made, "nemo-manifests").pk)
     return made
 
@@ -51,7 +51,7 @@ def test_admin_drafts_looks_and_publishes_a_version_once(admin, corpus):
 )
 def test_the_next_version_is_suggested(admin, corpus, last, suggested):
     assertContains(admin.get(PAGE), 'name="version" value="1.0"')
-    releases.freeze(corpus, last)
+    freeze(corpus, last)
     assert admin.get(PAGE).context["form"]["version"].value() == suggested
 
 
@@ -115,7 +115,7 @@ def test_the_difference_shows_words_and_never_hidden_speech(admin, corpus, relea
     settle(said[0], "won <b>")
     settle(said[1], "private")
     added = show(corpus, *(f"new {number}" for number in range(30)))
-    releases.freeze(corpus, "2")
+    freeze(corpus, "2")
     segments.mark(said[1], hidden=True)
     page = admin.get("/c/talks/v/2/since/1.0/")
     assertContains(page, "<del>one</del> <ins>won</ins> &lt;b&gt;")

@@ -17,6 +17,7 @@ from corpus.releases import downloads, drafts
 from corpus.search import index
 from review import moderation
 from review.models import Task
+from tests.releasing import freeze
 from tests.review.views import scene
 
 ROOT = "/api/v1/"
@@ -27,7 +28,7 @@ def build(name="talks"):
     world = scene.build(name, audible=name == "talks")
     corpus = world.corpus
     moderation.settle(world.moderator, world.waiting, "the boats came in")
-    world.newer = releases.freeze(corpus, f"2-{name}")
+    world.newer = freeze(corpus, f"2-{name}")
     if name == "talks":
         jobs.run_job(downloads.request(world.newer, "corrections").pk)
     world.draft = drafts.wait_for(releases.draft(corpus, "3"))

@@ -4,7 +4,7 @@ import lhotse
 import pytest
 from django.core.management import CommandError, call_command
 
-from corpus import jobs, releases, segments
+from corpus import jobs, segments
 from corpus.formats import FORMATS
 from corpus.models import Corpus, Excerpt, Origin, Release, Segment, Status, Text
 from corpus.releases import downloads
@@ -12,7 +12,7 @@ from pipeline.export import WRITERS
 from review import reshape
 from tests import imports, make, sounds
 from tests.pipeline.export.scene import ROWS
-from tests.releasing import export, files, rows, settle, show, withdraw
+from tests.releasing import export, files, freeze, rows, settle, show, withdraw
 
 CORPUS_FORMATS = [format for format in FORMATS if format not in ("srt", "vtt")]
 
@@ -96,7 +96,7 @@ def test_a_delta_brings_a_copy_from_before_an_amendment_up_to_date(released, tmp
     settle(Segment.objects.get(name="d"), "corrected")
     withdraw(Segment.objects.get(name="007"))
     (new,) = show(corpus, "a new recording", audible=True)
-    releases.freeze(corpus, "2")
+    freeze(corpus, "2")
     call_command("delta", "talks", "1", "2", "--out", delta := tmp_path / "delta.zip")
     sent = {name for name in zipfile.ZipFile(delta).namelist() if "audio/" in name}
     assert sent == {"files/audio/a%20talk.opus", f"files/audio/{new.recording.name}.opus"}
@@ -159,6 +159,6 @@ def test_an_unread_passage_of_a_book_goes_out_without_its_personal_information(c
     size = len(content.encode())
     book = Text.objects.create(corpus=corpus, sha256="b", content=content)
     Excerpt.objects.create(segment=segment, text=book, begin_byte=size - 11, end_byte=size)
-    releases.freeze(corpus, "1")
+    freeze(corpus, "1")
     exported = (export(tmp_path / "out", "lhotse", "--no-audio") / "texts/b.txt").read_bytes()
     assert (exported.decode(), len(exported)) == (f"رقمي {'*' * 22}\n\nother words", size)

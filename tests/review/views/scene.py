@@ -7,13 +7,14 @@ from types import SimpleNamespace
 
 from django.utils import timezone
 
-from corpus import jobs, links, releases, segments
+from corpus import jobs, links, segments
 from corpus.models import Job, Link, Role, Status
 from corpus.releases import downloads, takedown
 from pipeline.learning.orders import Order
 from review import answers, moderation
 from review.models import Case, Flag, Task
 from tests import make
+from tests.releasing import freeze
 
 ENGLISH = SimpleNamespace(
     title="Harbour stories",
@@ -101,7 +102,7 @@ def grow(scene):
     segments.mark(scene.disputed, status=Status.DISPUTED)  # as after many more listeners
     Case.objects.filter(segment=scene.disputed).update(state=Case.State.DISPUTED)
 
-    scene.release = releases.freeze(corpus, f"1.{count}")
+    scene.release = freeze(corpus, f"1.{count}")
     downloads.request(scene.release, "lhotse")
     scene.takedown = takedown.ask(scene.settled, "It is my voice.")
     for state, error in (Job.State.RUNNING, ""), (Job.State.FAILED, "The model is missing."):
