@@ -16,9 +16,9 @@ from pipeline.learning.listing import Listing, Writer
 from pipeline.learning.orders import Order
 from pipeline.learning.sides import FEWEST_DEV_SEGMENTS, Sides
 from pipeline.learning.speech import Piece, Speech
+from pipeline.training.examples import LONGEST_S
 
 NAMES = "train", "unlabelled", "dev", "test"
-LONGEST_MS = 30_000  # to learn from; Whisper's window, and what a batch has room for
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ def _choose(
         for piece in speech.pieces(only_checked=only_checked):
             if name := _set_of(piece, sides, order):
                 span, text = (piece.start_ms, piece.end_ms), piece.text * (name != "unlabelled")
-                sets[name].add(piece.segment, piece.audio, span, text, piece.dialect)
+                facts = text, piece.dialect, piece.is_checked
+                sets[name].add(piece.segment, piece.audio, span, *facts)
                 has_unnamed |= piece.unit < 0
     _check({name: len(one.ids) for name, one in sets.items()}, order)
     for file, names in (trained.LEARNT, NAMES[:2]), (trained.SCORED, NAMES[2:]):
@@ -78,7 +79,7 @@ def _set_of(piece: Piece, sides: Sides, order: Order) -> str:
     """Blank if it is in none."""
     if (side := sides.side(piece)) != "train":
         return side if piece.is_checked and not (side == "dev" and sides.is_spare(piece)) else ""
-    if piece.duration_ms > LONGEST_MS:
+    if piece.duration_ms > 1000 * LONGEST_S:
         return ""
     if piece.text and order.text in ("all", "checked" if piece.is_checked else "weak"):
         return "train"

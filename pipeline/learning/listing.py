@@ -26,10 +26,9 @@ class Writer:
         self.path, self.file = path, path.open("wb")
         self.starts, self.ids, self.duration_ms = array("q", [0]), array("q"), 0
 
-    def add(self, pk: int, audio: Stored, span: tuple[int, int], text: str, dialect: str) -> None:
-        row = orjson.dumps(
-            [pk, tuple(audio), span, text, dialect], option=orjson.OPT_APPEND_NEWLINE
-        )
+    def add(self, pk: int, audio: Stored, span: tuple[int, int], *facts: object) -> None:
+        """`facts` are the fields of an Example, from its text on."""
+        row = orjson.dumps([pk, tuple(audio), span, *facts], option=orjson.OPT_APPEND_NEWLINE)
         self.starts.append(self.starts[-1] + self.file.write(row))
         self.ids.append(pk)
         self.duration_ms += span[1] - span[0]
@@ -52,9 +51,9 @@ class Listing(Sequence[Example]):
 
     def __getitem__(self, index: Any) -> Any:
         start, end = self._starts[index], self._starts[index + 1]
-        pk, audio, (start_ms, end_ms), text, dialect = orjson.loads(self._rows[start:end])
+        pk, audio, (start_ms, end_ms), *facts = orjson.loads(self._rows[start:end])
         read = partial(_read, Stored(*audio), start_ms, end_ms)
-        return Example(str(pk), read, (end_ms - start_ms) / 1000, text, dialect)
+        return Example(str(pk), read, (end_ms - start_ms) / 1000, *facts)
 
     @cached_property
     def _rows(self) -> mmap.mmap:

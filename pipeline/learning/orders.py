@@ -25,7 +25,7 @@ TEXTS = {
     "weak": _("Weak labels"),
     "all": _("Settled text and weak labels"),
 }
-DEFAULT_TEXT = {"finetune": "checked", "vietasr": "checked", "zipformer": "weak", "refine": "weak"}
+DEFAULT_TEXT = {"finetune": "checked", "vietasr": "checked", "zipformer": "weak", "refine": "all"}
 ZIPFORMERS = {"vietasr", "zipformer", "refine"}
 ONLY_FOR = {
     "base": {"finetune"},

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from corpus.speech import Samples
 
+LONGEST_S = 30  # to learn from; Whisper's window, and what a batch has room for
+
 
 @dataclass(frozen=True, slots=True)
 class Example:
@@ -15,6 +17,7 @@ class Example:
     duration_s: float
     text: str = ""
     dialect: str = ""
+    is_checked: bool = False  # people settled its text
     source: str = ""
 
 

@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from corpus.errors import Refusal
 from pipeline.recognisers.transducer.greedy import BLANK
 from pipeline.training import clusters, evaluation, export, features, loop
-from pipeline.training.examples import Report, quietly
+from pipeline.training.examples import LONGEST_S, Report, quietly
 from pipeline.training.features import Pool
 from pipeline.training.network import Network
 from pipeline.training.pieces import Pieces
@@ -20,7 +20,6 @@ from pipeline.training.presets import Settings
 from pipeline.training.results import Model
 from pipeline.training.tasks import Transcribing, Unmasking, plan_for
 
-LONGEST_S = 40  # memory grows with the square of a segment's length
 BLANK_PENALTIES = (0, 0.7, 1.4, 2.1)
 TUNING_UTTERANCES = 200
 

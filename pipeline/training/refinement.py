@@ -1,4 +1,4 @@
-"""Weak labels, and the noisy-student rounds that improve them."""
+"""The noisy-student rounds that improve weak labels."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -14,15 +14,8 @@ from pipeline.training.features import Pool, Utterance
 from pipeline.training.presets import Settings
 from pipeline.training.results import Model
 
-LEAST_CONFIDENCE = 0.5  # of a weak label's weakest token
 MOST_DISAGREEMENT = 10  # percent of characters, between a label and the teacher's own
 SEEDS_APART = 1000
-
-
-def label(model: Path, pool: Pool, folder: Path, report: Report = quietly) -> Pool:
-    """The pool with this model's texts. Those that it is sure of are selected for training."""
-    labelled = _relabelled(model, pool, lambda h: h.confidence >= LEAST_CONFIDENCE, report)
-    return features.write(labelled, pool.features_file, folder)
 
 
 def rounds(
@@ -33,10 +26,11 @@ def rounds(
     report: Report = quietly,
     rounds: int = 4,
 ) -> Iterator[Model]:
-    """r0, which learns the weak labels as they are, and then a student of each model in turn.
+    """r0, which learns the labels as they are, and then a student of each model in turn.
 
-    The teacher relabels the whole pool. Its student starts from random weights, and learns the
-    segments whose new label agrees with the one before. So a segment can drop out and come back.
+    The teacher relabels all that is not checked. Its student starts from random weights, and learns
+    the checked segments and those whose new label agrees with the one before. So a segment can drop
+    out and come back.
     """
     normaliser = for_language(settings.language)
 
@@ -48,7 +42,7 @@ def rounds(
     yield teacher
     for number in range(1, rounds + 1):
         name = f"r{number}"
-        labelled = _relabelled(teacher.folder, weak, agrees, report)
+        labelled = relabelled(teacher.folder, weak, agrees, report)
         weak = features.write(labelled, weak.features_file, folder / name / "labels")
         if not any(utterance.is_selected for utterance in weak):
             raise Refusal(
@@ -61,10 +55,14 @@ def rounds(
         yield teacher
 
 
-def _relabelled(
-    model: Path, pool: Pool, selects: Callable[[Hypothesis], bool], report: Report
+def relabelled(
+    model: Path, pool: Pool, selects: Callable[[Hypothesis], bool], report: Report = quietly
 ) -> Iterator[Utterance]:
-    for done, heard in enumerate(evaluation.decode(*export.read(model), pool, pool), 1):
+    """The pool with this model's texts where none is checked."""
+    yield from (utterance for utterance in pool if utterance.is_checked)
+    unchecked = (utterance for utterance in pool if not utterance.is_checked)
+    weak = features.write(unchecked, pool.features_file, pool.folder / "unchecked")
+    for done, heard in enumerate(evaluation.decode(*export.read(model), weak, weak), 1):
         is_selected = bool(heard.text) and selects(heard)
         yield replace(heard.utterance, text=heard.text, is_selected=is_selected)
-        report(Progress("labelling", done, len(pool)))
+        report(Progress("labelling", done, len(weak)))

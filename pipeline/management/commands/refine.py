@@ -5,7 +5,7 @@ from pipeline.management.training import TrainingCommand
 
 
 class Command(TrainingCommand):
-    help = "Run noisy-student rounds on a corpus's weak labels: filter, train, relabel."
+    help = "Run noisy-student rounds on a corpus's text: filter, train, relabel."
     example = "refine talks --rounds 4 --preset paper --promote"
     recipes = {"refine"}
 

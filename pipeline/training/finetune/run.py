@@ -13,7 +13,7 @@ from corpus.errors import Refusal
 from pipeline.recognisers.checkpoint import Checkpoint, weight_files
 from pipeline.recognisers.hardware import hardware
 from pipeline.training import loop
-from pipeline.training.examples import Example, Point, Report, quietly
+from pipeline.training.examples import LONGEST_S, Example, Point, Report, quietly
 from pipeline.training.finetune.ctc import CtcTuning
 from pipeline.training.finetune.options import Options
 from pipeline.training.finetune.task import Lesson
@@ -28,7 +28,6 @@ BATCH_CLIPS = 8  # on a CPU, short clips learn more from many small steps than f
 POINTS = 6  # on the curve of a short run
 CHECKPOINT_EVERY = 200  # steps, at the most
 DEV_BATCHES = 2
-LONGEST_S = 30
 
 
 def finetune(

@@ -1,12 +1,13 @@
 import pytest
 
-from corpus import releases, segments
+from corpus import segments
 from corpus.errors import Refusal
 from corpus.models import HeldOut, Provenance, Segment, Status
 from corpus.releases import contents
 from pipeline.learning import choosing, orders, sides, speech
 from pipeline.learning.orders import Order
 from tests import releasing
+from tests.releasing import freeze
 
 
 @pytest.fixture
@@ -141,7 +142,7 @@ def test_training_refuses_to_start_on_splits_that_leak(corpus, choose, split, sh
 def test_hidden_speech_and_what_overlaps_it_are_never_learnt(corpus, choose, release):
     show(corpus, 10)
     hidden, _neighbour, *rest = Segment.objects.filter(pk__in=show(corpus, 30)).order_by("pk")
-    releases.freeze(corpus, "1")
+    freeze(corpus, "1")
     releasing.settle(hidden, end_ms=hidden.end_ms + 50)
     segments.mark(hidden, hidden=True)
 
@@ -151,7 +152,7 @@ def test_hidden_speech_and_what_overlaps_it_are_never_learnt(corpus, choose, rel
 def test_a_version_gives_its_own_text_and_subsets(corpus, choose, tmp_path):
     show(corpus, 10, "dev")
     train = show(corpus, 120)
-    release = releases.freeze(corpus, "1")
+    release = freeze(corpus, "1")
     releasing.settle(Segment.objects.get(pk=min(train)), "changed since")
     show(corpus, 5)
 

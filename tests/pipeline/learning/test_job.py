@@ -300,5 +300,5 @@ def test_the_paper_s_recipe_runs_from_checked_speech_to_refined_labels(talks, ch
 
     r0, r1 = earmark("refine", "talks", "--rounds", "1", *tiny)
 
-    assert (r0["name"], r0["stage"], r0["segments"], r1["stage"]) == ("talks@3", "r0", 30, "r1")
+    assert (r0["name"], r0["stage"], r0["segments"], r1["stage"]) == ("talks@3", "r0", 60, "r1")
     assert r1["dev"]["wer"] < 30

@@ -72,9 +72,11 @@ def test_iter1_begins_from_the_pretrained_encoder(labellers, pools):
 def test_weak_labels_teach_a_new_model_and_a_round_drops_the_wrong_ones(labellers, pools, tmp_path):
     _, unlabelled, dev = pools
     blank = changed(unlabelled, tmp_path / "blank", text="")
-    labelled = list(refinement.label(labellers[0].folder, blank, tmp_path / "labelled"))
+    labelled = list(refinement.relabelled(labellers[0].folder, blank, lambda h: h.confidence > 0.5))
     spoilt = [replace(u, text=f"{u.text} down", is_selected=True) for u in labelled[:20]]
-    weak = features.write(spoilt + labelled[20:], blank.features_file, tmp_path / "weak")
+    settled = [replace(u, text=f"{u.text} up", is_checked=True) for u in list(unlabelled)[20:23]]
+    rows = spoilt + settled + labelled[23:]
+    weak = features.write(rows, blank.features_file, tmp_path / "weak")
 
     r0, r1 = refinement.rounds(weak, dev, tmp_path, SETTINGS, rounds=1)
 
@@ -83,6 +85,7 @@ def test_weak_labels_teach_a_new_model_and_a_round_drops_the_wrong_ones(labeller
     assert r1.hours == pytest.approx(sum(u.duration_s for u in kept) / 3600)
     assert r1.segments > len(weak) / 2
     assert len({u.id for u in kept} & {u.id for u in spoilt}) < len(spoilt) / 3
+    assert [u for u in kept if u.is_checked] == settled  # though no model hears them so
 
 
 def test_one_model_learns_dialects_case_and_punctuation(multi, pools):
