@@ -1,17 +1,22 @@
-"""Writing rows by the thousand, in one statement on PostgreSQL and one prepared one on SQLite.
+"""Writing rows by the thousand, in one statement on PostgreSQL and a few on SQLite.
 
 `columns` names, between spaces, what each row holds, in the database's own form (JSON as text).
 Other fields of a new row take their value in `same`, or their default.
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
 from django.db import connection, models
 from django.db.models import Q
+from more_itertools import flatten, sliced
 
 Table = type[models.Model]
 Rows = Sequence[tuple[Any, ...]]
+
+FEW = 4  # ids, which are asked for one by one
+SQLITE_ROWS = 50  # to a statement
 
 
 def insert(model: Table, columns: str, rows: Rows, /, **same: Any) -> Sequence[int]:
@@ -81,8 +86,8 @@ def update(model: Table, columns: str, rows: Rows) -> None:
 
 def among(ids: Collection[int], field: str = "pk") -> Q:
     """The ids of an import have no gaps, and a range is far quicker to ask for than a list."""
-    if len(ids) == 1:
-        return Q((field, *ids))
+    if 0 < len(ids) <= FEW:
+        return Q(*((field, one) for one in ids), _connector=Q.OR)
     if ids and max(ids) - min(ids) == len(set(ids)) - 1:
         return Q((f"{field}__gte", min(ids)), (f"{field}__lte", max(ids)))
     return Q((f"{field}__in", ids))
@@ -105,9 +110,13 @@ def _insert(model: Table, columns: str, rows: Rows, same: dict[str, Any], otherw
             values = f"SELECT *{', %s' * len(rest)} FROM {given}"
             cursor.execute(f"INSERT INTO {target} {values} {otherwise}", [*rest, *arrays])
         else:
-            values = f"VALUES ({', '.join(['%s'] * len(rows[0] + rest))})"
-            whole = [row + rest for row in rows]
-            cursor.executemany(f"INSERT INTO {target} {values} {otherwise}", whole)
+            marks = f"({', '.join(['%s'] * len(rows[0]))})"
+            for size, slices in groupby(sliced(rows, SQLITE_ROWS), len):
+                given = f"(VALUES {', '.join([marks] * size)}) WHERE true"
+                values = f"SELECT *{', %s' * len(rest)} FROM {given}"
+                flat = [[*rest, *flatten(some)] for some in slices]
+                # OR FAIL needs no journal of its own: the transaction is undone in any case.
+                cursor.executemany(f"INSERT OR FAIL INTO {target} {values} {otherwise}", flat)
 
 
 def _target(model: Table, columns: str, same: dict[str, Any]) -> tuple[str, tuple[Any, ...]]:

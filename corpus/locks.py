@@ -1,12 +1,15 @@
-"""Locks for the whole install, on however many machines. A lock ends with its process."""
+"""Taking turns, across machines or within a process. A lock ends with its process."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from zlib import crc32
 
 from django.conf import settings
 from django.db import connection
 from filelock import FileLock
+
+_turn = threading.Lock()
 
 
 @contextmanager
@@ -26,3 +29,11 @@ def alone(purpose: str) -> Iterator[None]:
             holder.execute("SET statement_timeout = 0; SET lock_timeout = 0")
             holder.execute("SELECT pg_advisory_lock(%s)", [crc32(purpose.encode())])
         yield
+
+
+def in_turn() -> AbstractContextManager[object]:
+    """Around a short transaction that many threads want at once, and that is inside no other.
+
+    SQLite has one writer. The others would sleep, for longer each time, while newcomers pass them.
+    """
+    return _turn if connection.vendor == "sqlite" else nullcontext()

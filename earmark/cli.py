@@ -8,12 +8,13 @@ import sys
 import django
 from django.core import management
 from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
 
 from earmark import __version__
 
 APPS = {"corpus", "earmark", "pipeline", "review"}
 # Nobody waits on these from one moment to the next, so they yield a busy core to the site.
-PATIENT, NICENESS = {"ingest", "process", "worker"}, 10
+PATIENT = {"ingest", "process", "worker"}
 
 
 def main() -> None:
@@ -32,7 +33,9 @@ def main() -> None:
         print(f"earmark {__version__}")
     else:
         if sys.argv[1] in PATIENT and hasattr(os, "nice"):
-            os.nice(max(0, NICENESS - os.nice(0)))
+            # On SQLite less so, since every answer waits while they write.
+            niceness = 19 if connection.vendor == "postgresql" else 10
+            os.nice(max(0, niceness - os.nice(0)))
         management.execute_from_command_line(["earmark", *sys.argv[1:]])
 
 

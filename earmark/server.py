@@ -7,6 +7,8 @@ import os
 import socket
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -16,7 +18,10 @@ from django.conf import settings
 from django.db import connection
 
 from corpus.errors import Refusal
-from earmark import home
+from corpus.models import Corpus
+from earmark import home, workers
+from review.consensus import vocabulary
+from review.desk.ahead import Cutter
 
 MAX_REQUEST_BYTES = 10 * 2**20
 MAX_CONNECTIONS = 1000  # to one process
@@ -24,6 +29,8 @@ MAX_CONNECTIONS = 1000  # to one process
 # long for each dead connection that it finds after PostgreSQL restarts.
 THREADS = 8
 RESTART_SECONDS = 1
+CUTTER_SECONDS = 1
+CUTTER_NICENESS = 4  # after requests, and before jobs
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -50,29 +57,38 @@ def serve(host: str, port: int) -> None:
 
 
 def load() -> None:
-    """All the site's code, so that no request waits for it to be imported, or collected over."""
+    """The site's code and word lists, so that no request waits for them or their collection."""
     for module in "earmark.wsgi", settings.ROOT_URLCONF:
         import_module(module)
+    for language in Corpus.objects.values_list("language", flat=True).distinct():
+        vocabulary.frequencies(language)
     gc.freeze()
 
 
 def serve_in_processes(listener: socket.socket, count: int) -> NoReturn:
-    """Keep so many web processes alive, until this one is interrupted. Call `load` first."""
+    """Keep so many web processes alive, and one that cuts clips, until this one is interrupted."""
     connection.close()  # or they would all share it
     forking = multiprocessing.get_context("fork")
+    tasks = {f"web {n}": lambda: _server(listener).run() for n in range(count)} | {"clips": _cut}
     while True:
-        for _ in range(count - len(forking.active_children())):
-            forking.Process(target=_serve_for_parent, args=[listener], daemon=True).start()
+        for name in tasks.keys() - {child.name for child in forking.active_children()}:
+            forking.Process(target=_for_parent, args=[tasks[name]], name=name, daemon=True).start()
         time.sleep(RESTART_SECONDS)
 
 
-def _serve_for_parent(listener: socket.socket) -> None:
+def _for_parent(task: Callable[[], None]) -> None:
     def end_with(parent: multiprocessing.process.BaseProcess) -> None:
         parent.join()
         os._exit(0)
 
     threading.Thread(target=end_with, args=[multiprocessing.parent_process()], daemon=True).start()
-    _server(listener).run()
+    with suppress(KeyboardInterrupt):
+        task()
+
+
+def _cut() -> None:
+    os.nice(CUTTER_NICENESS)
+    workers.repeat(Cutter().catch_up, CUTTER_SECONDS).join()
 
 
 def _server(listener: socket.socket) -> Any:

@@ -53,6 +53,7 @@ SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
 SILENCED_SYSTEM_CHECKS = ["security.W021"]
 SESSION_COOKIE_AGE = 90 * 24 * 3600
 SESSION_COOKIE_NAME = "earmark_session"
+SESSION_ENGINE = "corpus.session_store"
 
 REQUESTS_PER_MINUTE = env.int("EARMARK_REQUESTS_PER_MINUTE", default=1200)
 LEASES_PER_MINUTE = env.int("EARMARK_LEASES_PER_MINUTE", default=300)
@@ -110,6 +111,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 else:
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 10,
+        "prepare_threshold": 1,  # for corpus.prepared: the second time that a query is run
         # Each side notices in 30 s that the other's machine is gone. Linux would take two hours,
         # and for so long a dead worker would keep its locks.
         **{"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3},

@@ -14,7 +14,7 @@ from corpus.audio.clips import CONTEXT_MS
 from corpus.errors import Refusal
 from corpus.models import Membership, Status
 from corpus.prepared import prepared
-from corpus.segments import WITHDRAWN, locked
+from corpus.segments import WITHDRAWN
 from corpus.text.written import clean
 from review import reshape, settle
 from review.models import Answer, Task
@@ -50,7 +50,7 @@ def store(task: Task, said: Said) -> tuple[Answer, bool]:
     """
     # Two tabs take turns here.
     recording = task.segment.recording
-    [task.segment] = locked([task.segment_id])
+    [task.segment] = settle.lock([task.segment_id])
     task.segment.recording = recording
     before = _stored(said.key, task.pk)
     if stored := next((answer for answer in before if answer.key == said.key), None):

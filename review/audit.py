@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
 
+from django.core.cache import cache
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -25,6 +26,7 @@ from review.reliability import Level
 from review.verdict import Reason, Verdict, by_people_alone, counted
 
 MIN_AUDITS = 20
+AUDITS_A_SECOND_KEPT = 200
 FINDING = "pk last_segment_id population words errors machine_errors listeners overtaken"
 DARTS = 200  # ids tried at once; most miss where corpora share a range of ids
 
@@ -103,6 +105,14 @@ def record(dossier: Dossier, verdict: Verdict) -> None:
         audit.machine_errors = word_errors(truth, dossier.base.text, fold).total
         audit.listeners = len(counted(dossier.ballots))
     audit.save(update_fields=["words", "errors", "machine_errors", "listeners"])
+
+
+def recent_estimate(corpus: Corpus) -> Estimate | None:
+    """For pages. It reads every audit, so the more there are, the longer it is kept."""
+    key = f"estimate-{corpus.pk}-{corpus.created_at.timestamp()}"
+    if not (found := cache.get(key)) and (found := estimate(corpus)):
+        cache.set(key, found, found.audits // AUDITS_A_SECOND_KEPT)
+    return found
 
 
 def estimate(corpus: Corpus, among: set[int] | None = None) -> Estimate | None:

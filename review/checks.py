@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
@@ -44,8 +45,9 @@ def make(member: Membership) -> Task | None:
     Until people have made sure of some texts, the weak labels least in doubt stand in.
     """
     fold, who = member.corpus.normaliser, (member.corpus_id, member.user_id)
+    pool = cache(partial(_pool, *who, timezone.now(), dialects=(*member.dialects,)))
     for fewest, is_known in product([ENOUGH_WORDS, 1], [True, False]):
-        found = _pool(*who, timezone.now(), is_known=is_known, dialects=(*member.dialects,))
+        found = pool(is_known=is_known)
         if usable := [pair for pair in found if len(fold.words(pair[1])) >= fewest]:
             break
     else:

@@ -13,6 +13,7 @@ from corpus.models import Membership, Segment, Status
 from corpus.models.segments import IN_LINE
 from corpus.prepared import prepared
 from review.models import Case, Standing, Task, Vote
+from review.models.answers import LEASED
 
 RELEASED = [Status.WEAK, Status.SETTLED]
 # A case is closed a little after its segment is left out, and by then that may be back.
@@ -47,6 +48,20 @@ def front_of_line(member: Membership, count: int, tried: Sequence[int]) -> list[
     return sorted(fronts, key=lambda segment: (-segment.priority, segment.pk))[:count]
 
 
+def coming_cases(corpus: int, count: int) -> list[int]:
+    """The ids of the segments that are next to get another listener."""
+    cases = Case.objects.filter(corpus=corpus, state=Case.State.OPEN).order_by("since", "pk")
+    return _first_unheld(cases, count)
+
+
+def coming_in_line(corpus: int, dialect: str, count: int) -> list[int]:
+    return _first_unheld(_line(corpus, dialect), count)
+
+
+def _first_unheld(lane: QuerySet[Case] | QuerySet[Segment], count: int) -> list[int]:
+    return list(lane.filter(_passing_leases(timezone.now())).values_list("pk", flat=True)[:count])
+
+
 def has_work(member: Membership, standing: Standing) -> bool:
     corpus, now = member.corpus_id, timezone.now()
     in_line = (_first_free(corpus, now, dialect=dialect) for dialect in _lines(member))
@@ -78,8 +93,11 @@ def leased(now: datetime) -> Exists:
 
 
 def _passing_leases(now: datetime) -> Q:
-    """For the front of a line, where all that are held lie. Their ids are read once."""
-    return ~Q(pk__in=Task.objects.filter(lease_until__gt=now).values("segment"))
+    """For the front of a line, where all that are held lie. Their ids are read once.
+
+    LEASED follows from the time, but a plan that is kept cannot see that.
+    """
+    return ~Q(pk__in=Task.objects.filter(LEASED, lease_until__gt=now).values("segment"))
 
 
 def voted(user: int, segment: str = "pk") -> Exists:

@@ -136,7 +136,7 @@ def _rule(
     moderator: Membership, segment: Segment, action: str, seen: int | None, **said: Any
 ) -> None:
     _require(moderator, segment.corpus_id, Role.MODERATOR)
-    now = Segment.objects.select_for_update(no_key=True).get(pk=segment.pk)
+    [now] = settling.lock([segment.pk])
     if WITHDRAWN in now.flags:
         raise Refusal(_("This speech was withdrawn, so it cannot be changed."))
     if seen not in (None, now.revision_number):

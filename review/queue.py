@@ -15,7 +15,7 @@ from corpus import bulk
 from corpus.models import Corpus, Membership, Role, Segment, Status
 from corpus.models.jobs import LABELLING
 from corpus.models.segments import IN_LINE
-from corpus.prepared import prepared
+from corpus.prepared import prepared, setting
 from corpus.segments import HIDDEN
 from review import audit, checks, lanes, reliability, settle
 from review.models import Case, Standing, Task, Vote
@@ -70,11 +70,11 @@ def lease(member: Membership, count: int) -> list[Task]:
 
 def renew(member: Membership) -> None:
     """Extend the member's leases, even those that ran out, unless someone took them since."""
-    _held(member).update(lease_until=timezone.now() + LEASE)
+    _extend(member.corpus_id, member.user_id, timezone.now() + LEASE)
 
 
 def give_back(member: Membership) -> None:
-    _held(member).update(lease_until=None)
+    _held(member.corpus_id, member.user_id).update(lease_until=None)
 
 
 def outlook(member: Membership) -> Outlook:
@@ -128,8 +128,13 @@ def _reason_to_rest(member: Membership) -> Reason:
     return Reason.DONE if statuses else Reason.EMPTY
 
 
-def _held(member: Membership) -> QuerySet[Task]:
-    return Task.objects.filter(LEASED, corpus=member.corpus_id, volunteer=member.user_id)
+def _held(corpus: int, volunteer: int) -> QuerySet[Task]:
+    return Task.objects.filter(LEASED, corpus=corpus, volunteer=volunteer)
+
+
+@prepared
+def _extend(corpus: int, volunteer: int, until: datetime) -> QuerySet[Task]:
+    return setting(_held(corpus, volunteer), lease_until=until)
 
 
 @prepared
@@ -140,7 +145,7 @@ def _locked_member(pk: int) -> QuerySet[Membership, int]:
 
 @prepared
 def _holding(corpus: int, volunteer: int) -> QuerySet[Any]:
-    held = Task.objects.filter(LEASED, corpus=corpus, volunteer=volunteer).order_by("id")
+    held = _held(corpus, volunteer).order_by("id")
     is_wanted = Q(is_check=True, segment__hidden=False) | lanes.wanted("segment__")
     return held.annotate(is_wanted=is_wanted).select_related("segment__recording", "revision")
 

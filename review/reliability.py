@@ -10,7 +10,7 @@ from django.db.models import QuerySet, Sum
 from django.utils.translation import gettext_lazy as _
 from more_itertools import first
 
-from corpus import jobs
+from corpus import bulk, jobs
 from corpus.models import Corpus, Membership
 from corpus.prepared import prepared
 from review.consensus import Reliability
@@ -74,9 +74,11 @@ def standing_of(member: Membership) -> Standing:
 
 def from_votes(corpus_id: int, users: Collection[int]) -> dict[int, Standing]:
     """Unsaved standings, by user id. A standing goes when its member does, but votes stay."""
+    if not users:
+        return {}
     votes = Vote.objects.filter(corpus=corpus_id, volunteer__in=users).values_list("volunteer")
     standings = {user: Standing() for user in users}
-    for user, *sums in votes.annotate(*(Sum(name) for name in EVIDENCE)) if users else ():
+    for user, *sums in votes.annotate(*(Sum(name) for name in EVIDENCE)):
         standings[user] = Standing(**dict(zip(EVIDENCE, sums, strict=True)))
     return standings
 
@@ -124,12 +126,10 @@ def locked_standings(
     corpus_id: int, users: list[int], uncredited: Changes | None = None
 ) -> dict[int, Standing]:
     """By user id. They are locked in one order, so that two settlements cannot deadlock."""
-    members = Membership.objects.filter(corpus=corpus_id, user__in=users).order_by("pk")
-    roll = list(members.values_list("pk", "user", "standing"))
+    roll = _roll(corpus_id, users)
     user_of = {pk: user for pk, user, _ in roll}
     _enrol(corpus_id, {pk: user for pk, user, standing in roll if not standing}, uncredited or {})
-    rows = Standing.objects.filter(pk__in=user_of).select_for_update().order_by("pk")
-    return {user_of[standing.pk]: standing for standing in rows}
+    return {user_of[standing.pk]: standing for standing in _locked(list(user_of))}
 
 
 def save(corpus: Corpus, standings: Mapping[int, Standing], *, reconsider: bool = False) -> None:
@@ -158,6 +158,17 @@ def save(corpus: Corpus, standings: Mapping[int, Standing], *, reconsider: bool 
 @prepared
 def _row(pk: int, *, of: Any) -> QuerySet[Any]:
     return of.objects.filter(pk=pk)
+
+
+@prepared
+def _roll(corpus: int, users: list[int]) -> QuerySet[Membership, tuple[int, int, int | None]]:
+    members = Membership.objects.filter(bulk.among(users, "user"), corpus=corpus).order_by("pk")
+    return members.values_list("pk", "user", "standing")
+
+
+@prepared
+def _locked(members: list[int]) -> QuerySet[Standing]:
+    return Standing.objects.filter(bulk.among(members)).select_for_update().order_by("pk")
 
 
 @prepared

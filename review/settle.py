@@ -15,7 +15,7 @@ from more_itertools import chunked
 
 from corpus import bulk, jobs
 from corpus.models import Corpus, Fit, Job, Membership, Role, Segment, Status, Tally
-from corpus.prepared import prepared
+from corpus.prepared import prepared, setting
 from corpus.segments import locked
 from review import audit, grading, ranking, reliability
 from review.dossier import Dossier, gather
@@ -32,11 +32,9 @@ Changes = defaultdict[int, Counter[str]]
 
 
 def answered(answer: Answer) -> None:
-    """End the answer's lease and settle its segment. Call it in the transaction that stores it."""
-    corpus = answer.corpus
-    [segment] = lock([answer.segment_id])
-    leases = Task.objects.filter(LEASED, corpus=corpus, volunteer=answer.volunteer_id)
-    leases.filter(segment=segment).update(lease_until=None)
+    """End the answer's lease and settle its segment, which must come from `lock`."""
+    corpus, segment = answer.corpus, answer.segment
+    _end_lease(segment.pk, answer.volunteer_id)
     changes: Changes = defaultdict(Counter)
     wants_scores = _cast(answer, segment, changes) and _settle(corpus, [segment], changes)
     reliability.credit(corpus, changes, reconsider=True)
@@ -91,6 +89,12 @@ def lock(segment_ids: Sequence[int]) -> list[Segment]:
 @prepared
 def _with_text(ids: list[int]) -> QuerySet[Segment]:
     return Segment.objects.filter(bulk.among(ids)).order_by("pk").select_related("current")
+
+
+@prepared
+def _end_lease(segment: int, volunteer: int) -> QuerySet[Task]:
+    lease = Task.objects.filter(LEASED, segment=segment, volunteer=volunteer)
+    return setting(lease, lease_until=None)
 
 
 @prepared
@@ -205,7 +209,7 @@ def _forward(flag: Answer, retired: Segment) -> None:
     heirs = Segment.objects.filter(
         recording=retired.recording_id, start_ms__lt=retired.end_ms, end_ms__gt=retired.start_ms
     ).exclude(status=Status.RETIRED)
-    for heir in heirs:
+    for heir in lock(list(heirs.values_list("pk", flat=True))):
         copy = Answer.objects.create(
             key=uuid.uuid4(),
             corpus=flag.corpus,

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from corpus import policy
 from corpus.models import Status
 from corpus.text.general import TAG
+from corpus.text.normalisers import GENERAL
 from corpus.text.written import clean
 from review import consensus, shape
 from review.dossier import Ballot, Dossier
@@ -35,6 +36,7 @@ class Reason(models.TextChoices):
     REPORTED = "reported", _("It was flagged, and a moderator must decide.")
     NO_AGREEMENT = "no_agreement", _("Listeners could not agree, so a moderator must decide.")
     TOO_HARD = "too_hard", _("So many skipped it that a moderator must decide.")
+    TOO_FAST = "too_fast", _("The text is too long for its audio, so a moderator must decide.")
 
 
 # Any other reason leaves the segment weak and its case open.
@@ -49,6 +51,7 @@ OUTCOMES = {
     Reason.REPORTED: (Status.DISPUTED, Case.State.FLAGGED),
     Reason.NO_AGREEMENT: (Status.DISPUTED, Case.State.DISPUTED),
     Reason.TOO_HARD: (Status.DISPUTED, Case.State.DISPUTED),
+    Reason.TOO_FAST: (Status.DISPUTED, Case.State.DISPUTED),
 }
 UNDECIDED = Status.WEAK, Case.State.OPEN
 
@@ -135,11 +138,15 @@ def _by_volunteers(dossier: Dossier, nothing: Verdict) -> Verdict:
         upheld = enough and _weight(flaggers) > _weight(writers)
         reason = Reason.FLAGS_AGREED if upheld else Reason.FLAG_IN_DOUBT
         verdict = replace(verdict, reason=reason, flags=flags, shape=nothing.shape)
+    rules = policy.of(dossier.corpus, dossier.base.dialect)
+    if verdict.status != Status.EXCLUDED and verdict.text != nothing.text:
+        letters = sum(map(len, GENERAL.words(verdict.text)))
+        if rules.is_too_fast(letters, (verdict.shape.end_ms - verdict.shape.start_ms) / 1000):
+            return replace(verdict, reason=Reason.TOO_FAST, text=nothing.text, shape=nothing.shape)
     if verdict.status != Status.WEAK:
         return verdict
     # Imported answers use up no turns: their segments keep the best text, and stay in releases.
     listeners = sum(ballot.answer.task_id is not None for ballot in writers + flaggers)
-    rules = policy.of(dossier.corpus, dossier.base.dialect)
     if listeners >= rules.max_listeners > 0:
         return replace(verdict, reason=Reason.NO_AGREEMENT)
     if len(counted(dossier.ballots, Answer.Kind.SKIP)) >= rules.max_skips > 0:

@@ -1,4 +1,4 @@
-"""What a browser plays: levelled MP3 clips and their waveforms, cut on demand and cached."""
+"""What a browser plays: levelled MP3 clips and their waveforms, cut when wanted and cached."""
 
 import hashlib
 import io
@@ -116,8 +116,9 @@ def _levelled(clip: Clip) -> AudioSegment:
 
 def _headroom_db(sound: AudioSegment) -> float:
     """The gain that distorts nothing but clicks."""
-    heights = np.abs(np.frombuffer(sound.raw_data, np.int16) / 2**15)
-    loud = np.quantile(heights, 0.9995) if len(heights) else 0
+    heights = np.abs(np.frombuffer(sound.raw_data, np.int16) / np.float32(2**15))
+    rank = int(0.9995 * len(heights))
+    loud = np.partition(heights, rank)[rank] if len(heights) else 0
     return float(-20 * np.log10(max(loud, 1e-5)) - 1)
 
 

@@ -5,8 +5,11 @@ Every clip, context and export takes its samples from here.
 
 from collections.abc import Iterator
 
+from django.db.models import QuerySet
+
 from corpus.audio import decode
-from corpus.models import Recording
+from corpus.models import Recording, Segment
+from corpus.prepared import prepared
 from corpus.speech import SAMPLES_PER_MS, Samples
 
 Span = tuple[int, int]  # start and end in milliseconds
@@ -15,7 +18,13 @@ Span = tuple[int, int]  # start and end in milliseconds
 def hidden_spans(recording: Recording) -> list[Span]:
     if recording.withdrawn:
         return [(0, recording.duration_ms + 1)]
-    return sorted(recording.segments.filter(hidden=True).values_list("start_ms", "end_ms"))
+    return sorted(_hidden(recording.pk))
+
+
+@prepared
+def _hidden(recording: int) -> QuerySet[Segment, Span]:
+    hidden = Segment.objects.filter(recording=recording, hidden=True)
+    return hidden.values_list("start_ms", "end_ms")
 
 
 def read(recording: Recording, start_ms: int, end_ms: int, hidden: list[Span]) -> Samples:

@@ -5,6 +5,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
+from more_itertools import chunked, flatten
+
+ROWS_AT_ONCE = 50
 TRUE = marshal.dumps(True)
 
 
@@ -26,13 +29,11 @@ class Lookup:
         self._table.close()
 
     def update(self, pairs: Iterable[tuple[str, Any]]) -> None:
-        rows = ((_bytes(key), marshal.dumps(value)) for key, value in pairs)
-        self._table.executemany("INSERT OR IGNORE INTO pairs VALUES (?, ?)", rows)
+        self._insert((_bytes(key), marshal.dumps(value)) for key, value in pairs)
 
     def add(self, keys: Iterable[str]) -> None:
         """Keys alone, each with the value True."""
-        rows = sorted((_bytes(key), TRUE) for key in keys)
-        self._table.executemany("INSERT OR IGNORE INTO pairs VALUES (?, ?)", rows)
+        self._insert((key, TRUE) for key in sorted(map(_bytes, keys)))
 
     def get(self, key: str, default: Any = None) -> Any:
         row = self._table.execute("SELECT value FROM pairs WHERE key = ?", [_bytes(key)]).fetchone()
@@ -46,6 +47,11 @@ class Lookup:
     def items(self) -> Iterator[tuple[str, Any]]:
         """In the order of the keys."""
         return _pairs(self._table.execute("SELECT * FROM pairs GROUP BY key ORDER BY key"))
+
+    def _insert(self, rows: Iterable[tuple[bytes, bytes]]) -> None:
+        for some in chunked(flatten(rows), 2 * ROWS_AT_ONCE):
+            marks = ",".join(["(?,?)"] * (len(some) // 2))
+            self._table.execute(f"INSERT OR IGNORE INTO pairs VALUES {marks}", some)
 
 
 def _bytes(key: str) -> bytes:

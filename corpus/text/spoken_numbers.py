@@ -30,7 +30,6 @@ _TEEN_STEMS = (
     "خمستا خمسطا, ستا سطا, سبعتا سبعطا, تمنتا تمانتا تمنطا تمانطا, تسعتا تسعطا"
 )
 _STEMS = "تلات تلت, اربع ربع, خمس, ست, سبع, تمان تمن تماني, تسع"
-_PLAIN = str.maketrans("ةىثئ", "هيتي")
 _REPEATS = {"double": 2, "triple": 3, "treble": 3, "دبل": 2}
 _JOINERS = ("and", "و")
 
@@ -79,7 +78,7 @@ class Run:
 
 def plain(text: str) -> str:
     """Normalised text without the letter differences that dialects make in number words."""
-    return text if text.isascii() else text.translate(_PLAIN)
+    return text.replace("ة", "ه").replace("ى", "ي").replace("ث", "ت").replace("ئ", "ي")
 
 
 def is_number(word: str) -> bool:

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from django.db import connection
 from django.utils import timezone
 from more_itertools import chunked
 
@@ -57,6 +58,10 @@ def ingest(corpus: Corpus, paths: Sequence[Path], report: Report, options: Optio
                 report.step()
         for refusal in listed.unmet():
             report.refuse(refusal)
+    except KeyboardInterrupt:
+        if connection.connection and not connection.is_usable():  # it fell in mid-statement
+            connection.close()
+        raise
     finally:
         report.close()
     if report.record:

@@ -34,7 +34,8 @@ def add(
     """Store the rows that are new or newer. `named` takes the place of each file they name."""
     is_checking = jobs.unfinished(corpus).filter(kind="check_audio").exists()
     newest = Recording.objects.aggregate(pk=Max("pk", default=0))["pk"]
-    analyse_at = ROWS_AT_ONCE
+    # Only once the corpus has doubled: a look at large tables takes a core for seconds.
+    analyse_at = max(ROWS_AT_ONCE, sum(corpus.tallies.values_list("segments", flat=True)))
     with Lookup() as seen, Lookup() as unreadable, Lookup() as counted:
         work = _Import(corpus, report, options, seen, unreadable, counted, newest, is_checking)
         for is_first, is_last, read in mark_ends(chunked(rows, ROWS_AT_ONCE)):

@@ -69,7 +69,7 @@ def show(call: Call, corpus: Corpus) -> dict[str, Any]:
     return vars(corpus) | {
         "tallies": corpus.tallies,
         "by_dialect": by_dialect(corpus.tallies.all()),
-        "error_rate": audit.estimate(corpus),
+        "error_rate": audit.recent_estimate(corpus),
         "guidelines_html": guidelines.html(corpus),
     }
 

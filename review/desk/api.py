@@ -9,7 +9,7 @@ from rest_framework import exceptions, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from corpus import accounts
+from corpus import accounts, locks
 from corpus.api.base.callers import Access, require_consent
 from corpus.api.base.endpoint import Call, operation
 from corpus.models import Corpus, Membership
@@ -93,7 +93,9 @@ def give_back(call: Call, member: Membership) -> None:
 @operation(AT_THE_DESK, takes=NewAnswer, gives=shapes.Stored, statuses=[201, 200])
 def answer(call: Call, member: Membership, task: int) -> Response:
     """Answer a task. A `key` that is sent again stores nothing, and gives 200."""
-    stored, is_new = answers.store(_task(member, task), answers.Said(**call.body))
+    asked = _task(member, task)
+    with locks.in_turn():
+        stored, is_new = answers.store(asked, answers.Said(**call.body))
     return Response({"key": stored.key, "is_proposal": stored.is_proposal}, 201 if is_new else 200)
 
 

@@ -10,16 +10,18 @@ from collections.abc import Collection
 from dataclasses import asdict
 from typing import Any
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from corpus import limits
+from corpus import limits, locks
 from corpus.audio import clips
 from corpus.errors import Refusal
 from corpus.jobs import UNFINISHED
-from corpus.models import Corpus, Job, Membership, Reading, Segment
+from corpus.models import Corpus, DialectDoubt, Job, Membership, Reading, Segment
 from corpus.models.jobs import LABELLING
+from corpus.prepared import prepared
 from review import answers, dossier, queue, reshape
 from review.desk import words
 from review.models import Task
@@ -38,7 +40,8 @@ Json = dict[str, Any]
 def lease(member: Membership, have: Collection[int] = (), *, peaks: bool = False) -> Json:
     """Top up and renew the member's tasks. Those in `have` are listed but not described again."""
     is_allowed = limits.may_lease(member)
-    held = queue.lease(member, HELD if is_allowed else 0)
+    with locks.in_turn():
+        held = queue.lease(member, HELD if is_allowed else 0)
     return {
         "held": [task.pk for task in held],
         "tasks": [describe(task, member, peaks=peaks) for task in held if task.pk not in have],
@@ -90,8 +93,13 @@ def describe(task: Task, member: Membership, *, peaks: bool = False) -> Json:
 
 
 def _heard_dialect(task: Task, corpus: Corpus) -> str:
-    doubt = getattr(task.segment, "dialect_doubt", None) if corpus.dialects else None
-    return doubt.heard if doubt and doubt.heard != task.revision.dialect else ""
+    heard = _doubted(task.segment_id) if corpus.dialects else []
+    return heard[0] if heard and heard[0] != task.revision.dialect else ""
+
+
+@prepared
+def _doubted(segment: int) -> QuerySet[DialectDoubt, str]:
+    return DialectDoubt.objects.filter(segment=segment).values_list("heard", flat=True)
 
 
 def _audio(task: Task, member: Membership, has_peaks: bool) -> Json:

@@ -38,7 +38,7 @@ def overview(request: HttpRequest, member: Membership) -> HttpResponse:
     for tally in corpus.tallies.filter(segments__gt=0, status__in=STATUSES):
         hours[tally.dialect][tally.status] += tally.duration_ms
     whole = sum(hours.values(), Counter())
-    estimate = audit.estimate(corpus)
+    estimate = audit.recent_estimate(corpus)
     return page(
         request,
         member,

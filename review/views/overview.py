@@ -37,7 +37,7 @@ def overview(request: HttpRequest, corpus: str) -> HttpResponse:
     if request.headers.get("HX-Target") == "progress":
         return render(request, "review/parts/progress.html", context)
     context |= {
-        "estimate": audit.estimate(found),
+        "estimate": audit.recent_estimate(found),
         "leaders": feedback.leaderboard(found, LEADERS) if member else [],
         "guidelines": guidelines.html(found),
         "release": releases.published(found).last(),

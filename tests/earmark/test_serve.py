@@ -18,11 +18,11 @@ def test_a_dead_web_process_is_replaced_and_none_outlives_its_parent(tmp_path):
     )
     with Install(tmp_path).running("serve", "--port", port, "--processes", 2) as server:
         address = server.stdout.readline().strip()
-        servers.wait_for(lambda: len(children(server)) == 2)
+        servers.wait_for(lambda: len(children(server)) == 3)  # one cuts clips
         first = children(server)
         for pid in first:
             os.kill(int(pid), signal.SIGKILL)
-        servers.wait_for(lambda: len(children(server) - first) == 2)
+        servers.wait_for(lambda: len(children(server) - first) == 3)
         with browser.open(f"{address}/sign-in/") as reply:
             assert b"<form" in reply.read()
     servers.wait_for(lambda: not servers.listening(port), 30)

@@ -74,6 +74,14 @@ def test_the_estimate_falls_as_the_queue_works(corpus, monkeypatch):
     corrected = audit.estimate(corpus)
     assert corrected.percent > 0 and not corrected.is_lower_bound
 
+    # Pages keep it for a while, but only if there are many audits.
+    assert audit.recent_estimate(corpus) == corrected
+    Standing.objects.update(caught=20)
+    monkeypatch.setattr(audit, "AUDITS_A_SECOND_KEPT", 1)
+    kept = audit.recent_estimate(corpus)
+    Standing.objects.update(caught=30)
+    assert audit.recent_estimate(corpus) == kept != corrected
+
 
 @pytest.mark.parametrize("tries", [1, 2])
 def test_the_interval_covers_the_truth_whether_or_not_listeners_miss_the_same_errors(tries):

@@ -55,6 +55,13 @@ def test_a_rewrite_is_only_offered_so_one_careless_key_cannot_let_it_in(segment,
     assert state(segment) == (Status.WEAK, HEARD)
 
 
+def test_agreement_on_more_than_could_be_said_goes_to_a_moderator(segment, people):
+    for person in people[:2]:
+        on(segment, person, " ".join([SPOKEN] * 8))
+    assert state(segment) == (Status.DISPUTED, HEARD)
+    assert history.explain(latest(segment)).reason == Reason.TOO_FAST
+
+
 def test_answering_again_is_still_one_vote(segment, people):
     on(segment, people[0], SPOKEN)
     on(segment, people[0], SPOKEN)

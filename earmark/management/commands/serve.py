@@ -1,4 +1,3 @@
-import os
 from contextlib import suppress
 from typing import Any
 
@@ -7,6 +6,7 @@ from django.core.management import CommandParser
 
 from corpus.errors import Refusal
 from corpus.management.base import EarmarkCommand
+from corpus.threads import CORES
 
 
 class Command(EarmarkCommand):
@@ -19,8 +19,8 @@ class Command(EarmarkCommand):
         parser.add_argument(
             "--processes",
             type=int,
-            default=min(os.cpu_count() or 1, 4),
-            help="default: one for each core, up to 4",
+            default=min(2 * CORES, 4),
+            help="default: two for each core, up to 4",
         )
 
     def handle(self, host: str, port: int, processes: int, **_: Any) -> None:

@@ -8,13 +8,14 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
 from corpus import jobs, segments
 from corpus.models import Origin, Role, Segment, Status
-from review import answers
+from review import answers, queue
 from review.desk import payload
-from review.models import Answer, Task
+from review.models import Answer, Task, Vote
 from tests import make
 from tests.desk import member_with
 from tests.releasing import withdraw
@@ -186,3 +187,15 @@ def test_an_empty_desk_says_when_labelling_has_failed(client, corpus):
     assert lease(client)["outlook"]["reason"] == "labelling"
     corpus.jobs.update(state="failed")
     assert lease(client)["outlook"]["reason"] == "stalled"
+
+
+def test_signing_out_and_answering_again_is_still_one_vote(client, member, task):
+    answer(client, task)
+    client.post(reverse("sign_out"))
+    assert answer(client, task).status_code in (401, 403)
+
+    client.force_login(member.user)
+    assert task.segment_id not in {t.segment_id for t in queue.lease(member, 2)}
+    assert answer(client, task).status_code < 300
+    assert Vote.objects.count() == 1
+    assert Segment.objects.get(pk=task.segment_id).status == Status.WEAK
