@@ -1,3 +1,4 @@
+import gc
 import os
 import uuid
 
@@ -20,10 +21,19 @@ STANDING_FOR = {
     "tests/pipeline/alignment/test_job.py": "test_a_book_found_in_a_library",
     "tests/pipeline/learning/test_job.py": "test_the_cycle_mends",
 }
+# These go first, so that no core is left idle while the last of them ends.
+SLOWEST = ("tests/earmark/test_", "tests/docs/", "tests/pipeline/training/", "tests/pipeline/learn")
+
+
+def pytest_collection_finish():
+    """Or each full collection would go through all of torch and Transformers."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_collection_modifyitems(items):
     """A run on PostgreSQL leaves out what does not depend on the database."""
+    items.sort(key=lambda item: not item.location[0].startswith(SLOWEST))
     if os.environ.get("EARMARK_TEST_DATABASE") == "postgresql":
         items[:] = [
             item

@@ -8,13 +8,12 @@ import openpyxl
 import pytest
 from django.core.management import call_command
 
-from corpus import releases
 from corpus.audio import decode
 from corpus.models import Corpus, Segment
 from pipeline import recognisers
 from tests import imports, sounds
 from tests.docs.manual import PAGES, commands
-from tests.releasing import export, settle
+from tests.releasing import export, freeze, settle
 
 SMALL_MODEL = "openai/whisper-tiny"
 # These need servers, an empty install or hours of speech. test_guide.py runs the guide's, and the
@@ -72,7 +71,7 @@ def write_corpus(folder):
     rows = (row | audio for row in sounds.spoken("garden")[:2])
     imports.ingest(imports.jsonl(folder / "own" / "talks.jsonl", *rows))
     settle(Segment.objects.get(name="garden-1"))
-    releases.freeze(Corpus.objects.get(), "0")
+    freeze(Corpus.objects.get(), "0")
     export(folder / "data" / "GigaSpeech3", "gigaspeech3", version="0")
     export(folder / "data" / "manifests", "lhotse", version="0")
     shutil.move(folder / "data" / "manifests" / "audio", folder / "data")
@@ -82,5 +81,5 @@ def write_corpus(folder):
 @pytest.mark.parametrize("page", sorted(RUN_HERE))
 def test_examples_run(folder, page):
     for words in RUN_HERE[page]:
-        here = [re.sub(r"^~?/", f"{folder}/", word) for word in words]
-        call_command(*(re.sub(r"^(openai|nvidia|facebook)/.*", SMALL_MODEL, word) for word in here))
+        small = [re.sub(r"^(openai|nvidia|facebook|~/models)/.*", SMALL_MODEL, w) for w in words]
+        call_command(*(re.sub(r"^~?/", f"{folder}/", word) for word in small))
