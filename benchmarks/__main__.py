@@ -5,6 +5,7 @@ import ast
 import contextlib
 import importlib
 import json
+import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -32,11 +33,12 @@ def main() -> None:
     options = parser.parse_args()
     if not options.name:
         for name, summary in benchmarks.items():
-            print(f"{name:12}{summary}")
+            print(f"{name:14}{summary}")
         return
     if not (options.data and options.data.is_dir()):
         parser.error("--data must name the data folder")
 
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start would time the compiler
     with contextlib.redirect_stdout(sys.stderr):
         module = importlib.import_module(f"benchmarks.{options.name}")
         figures = list(module.run(options.data.resolve()))

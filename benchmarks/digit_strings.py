@@ -51,6 +51,5 @@ def strings(speakers: list[list[Digit]], shuffles: int, longest: int = 6) -> Ite
 def _joined(name: str, said: list[Digit]) -> Example:
     samples = np.concatenate([digit.samples for digit in said])
     text, first = " ".join(digit.text for digit in said), said[0]
-    return Example(
-        name, lambda: samples, len(samples) / SAMPLE_RATE, text, first.dialect, first.speaker
-    )
+    seconds = len(samples) / SAMPLE_RATE
+    return Example(name, lambda: samples, seconds, text, first.dialect, source=first.speaker)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from faster_whisper import BatchedInferencePipeline, WhisperModel
 
-from pipeline.threads import CORES
+from corpus.threads import CORES
 
 
 def main(model: str, language: str, out: str, *files: str) -> None:

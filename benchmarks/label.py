@@ -28,9 +28,9 @@ from corpus.audio import decode
 from corpus.speech import SAMPLE_RATE
 from corpus.text.errors import character_errors, word_errors
 from corpus.text.normalisers import for_language
+from corpus.threads import CORES
 from pipeline.recognisers import ENGLISH_MODEL, MULTILINGUAL_MODEL
 from pipeline.recognisers.checkpoint import Checkpoint
-from pipeline.threads import CORES
 
 SMALL, TINY = "openai/whisper-small", "openai/whisper-tiny"
 LEAD_OVER = {SMALL: 3, MULTILINGUAL_MODEL: 10}  # what the English default must have

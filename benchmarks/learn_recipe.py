@@ -1,7 +1,7 @@
 """GigaSpeech 3's recipe at a CPU's size: its table, the multi-dialect model, and LibriSpeech.
 
 To run some parts, in a way that can be stopped and goes on from FOLDER:
-`python -m benchmarks.learn_recipe DATA FOLDER table better_labeller dialects librispeech`.
+`python -m benchmarks.learn_recipe DATA FOLDER table dialects librispeech`.
 """
 
 import json
@@ -9,9 +9,10 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -22,13 +23,13 @@ from corpus.audio import decode
 from corpus.text.errors import Errors, count_errors
 from pipeline.training import evaluation, features, recipe, refinement
 from pipeline.training.examples import Example
-from pipeline.training.features import Pool
+from pipeline.training.features import Pool, Utterance
 from pipeline.training.presets import PRESETS, Settings
 
 SEEDS = range(3)
 CHECKED = 0.5  # of each checked speaker's digits
-SHARED = 0.2  # of each unlabelled speaker's, for the better labeller
-LIBRISPEECH = replace(PRESETS["tiny"], steps=400, batch_s=40, rate=0.08, pace=10)
+SURE = 0.5  # the confidence that a weak label's weakest token needs
+LIBRISPEECH = replace(PRESETS["tiny"], steps=2500, batch_s=40, rate=0.08, pace=10)
 
 Results = dict[str, Any]
 
@@ -51,49 +52,47 @@ def table(data: Path, folder: Path) -> Iterator[Figure]:
     yield Figure("r4 better than r0, %", gain, "> 0", gain > 0)
 
 
-def better_labeller(data: Path, folder: Path) -> Iterator[Figure]:
-    """The rounds again, from a labeller that has heard other digits of the pool's speakers."""
-    run = _kept(folder / "better-labeller", partial(_stages, data, 0, shared=SHARED))
-    for stage, measures in run.items():
-        yield from (Figure(f"better labeller: {stage}, {m}", v) for m, v in measures.items())
-
-
-def _stages(data: Path, seed: int, folder: Path, shared: float = 0) -> Results:
+def _stages(data: Path, seed: int, folder: Path) -> Results:
     *speakers, for_dev, for_test = by_speaker(data).values()
     known, others = speakers[: len(speakers) // 2], speakers[len(speakers) // 2 :]
-    few = [digits[: round(CHECKED * len(digits))] for digits in known]
-    few += [digits[: round(shared * len(digits))] for digits in others]
-    rest = [digits[round(shared * len(digits)) :] for digits in others]
-    checked = features.prepare(strings(few, 6), folder / "checked")
-    truth = features.prepare(strings(rest, 4), folder / "truth")
-    blank = (replace(utterance, text="") for utterance in truth)
-    pool = features.write(blank, truth.features_file, folder / "unlabelled")
+    few = strings([digits[: round(CHECKED * len(digits))] for digits in known], 6)
+    said = chain((replace(one, is_checked=True) for one in few), strings(others, 4))
+    whole = features.prepare(said, folder / "whole")
     dev = features.prepare(strings([for_dev], 1), folder / "dev")
     test = features.prepare(strings([for_test], 3), folder / "test")
+
+    def part(name: str, utterances: Iterable[Utterance]) -> Pool:
+        return features.write(utterances, whole.features_file, folder / "sets" / name)
+
+    checked = part("checked", (u for u in whole if u.is_checked))
+    truth = part("truth", (u for u in whole if not u.is_checked))
+    pool = part("unlabelled", (replace(u, text="") for u in truth))
 
     settings = Settings("en", seed=seed)
     # Iter1 has two runs' steps. Is that all that it has over Iter0?
     longer = replace(settings, steps=2 * settings.preset.steps)
     models = [recipe.supervised(checked, dev, folder, longer, name="iter0 twice as long")]
-    if not shared:
-        models += recipe.vietasr(checked, pool, dev, folder, settings)
-    weak = refinement.label(models[-1].folder, pool, folder / "weak")
-    students = refinement.rounds(weak, dev, folder, settings)
-    learnt = [(model, checked) for model in models] + [(model, truth) for model in students]
+    models += recipe.vietasr(checked, pool, dev, folder, settings)
+    labels = refinement.relabelled(models[-1].folder, pool, lambda h: h.confidence >= SURE)
+    weak = part("weak", labels)
+    models.append(recipe.supervised(weak, dev, folder, settings, name="weak labels only"))
+    models += refinement.rounds(part("both", chain(checked, weak)), dev, folder, settings)
     return {
         model.name: {
             "test WER": evaluation.evaluate(model.folder, test).wer,
             "dev WER": model.dev.wer,
-            "hours trained on": model.hours,
-            "WER of those labels": _label_wer(Pool(folder / model.name / "pool"), reference),
+            "WER on the unlabelled speech": evaluation.evaluate(model.folder, truth).wer,
+            **_weak_labels(Pool(folder / model.name / "pool"), truth),
         }
-        for model, reference in learnt
+        for model in models
     }
 
 
-def _label_wer(pool: Pool, reference: Pool) -> float:
-    said = {u.id: u.text for u in reference}
-    return sum((count_errors(said[u.id].split(), u.text.split()) for u in pool), Errors()).percent
+def _weak_labels(learnt: Pool, truth: Pool) -> Results:
+    said, weak = {u.id: u.text for u in truth}, [u for u in learnt if not u.is_checked]
+    errors = sum((count_errors(said[u.id].split(), u.text.split()) for u in weak), Errors())
+    minutes = sum(u.duration_s for u in weak) / 60
+    return {"minutes of weak labels": minutes, "their WER": errors.percent} if weak else {}
 
 
 def dialects(data: Path, folder: Path) -> Iterator[Figure]:
@@ -175,7 +174,7 @@ def _spread(name: str, values: list[float]) -> Figure:
     return Figure(f"{name} (from {min(values):.3g} to {max(values):.3g})", mean(values))
 
 
-PARTS = table, better_labeller, dialects, librispeech
+PARTS = table, dialects, librispeech
 
 if __name__ == "__main__":
     data, folder, *names = sys.argv[1:]

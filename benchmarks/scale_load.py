@@ -53,16 +53,16 @@ def during_an_import(data: Path, grown: Grown) -> Iterator[Figure]:
                 site, CORPUS, sessions, pace_s=PACE_S, arrival_s=ARRIVAL_S, truths=truths
             ) as record,
         ):
-            seen = _scoring(grown, ARRIVAL_S)
+            seen = _scoring(grown, ARRIVAL_S + PACE_S)  # by then each has answered once
             with (
                 grown.running("ingest", CORPUS, manifest) as ingest,
                 memory.watched(
                     web=web, worker=worker, model=model, ingest=ingest, database=grown.server.pid
                 ) as peaks,
             ):
-                since, before = time.monotonic(), _segments(grown)
+                since, before, scored = time.monotonic(), _segments(grown), _scored(grown)
                 seen += _scoring(grown, CROWDED_S)
-                imported = _segments(grown) - before
+                imported, scored = _segments(grown) - before, _scored(grown) - scored
     manifest.unlink()
     if not 0 < imported < IMPORTED:
         raise RuntimeError(f"The import did not run throughout: {imported:,} segments went in")
@@ -73,6 +73,7 @@ def during_an_import(data: Path, grown: Grown) -> Iterator[Figure]:
         middle, high = np.percentile(record.ms(kind, since=since), [50, 95])
         yield Figure(f"crowded: {kind}, median ms", middle)
         yield Figure.at_most(f"crowded: {kind}, 95th percentile, ms", high, 150)
+    yield Figure("scoring: texts scored a second", scored / CROWDED_S)
     yield from _lag(seen, since)
     yield Figure("crowded: the worker with the model, peak MiB", peaks.pop("model"))
     for name, mib in peaks.items():
@@ -81,6 +82,10 @@ def during_an_import(data: Path, grown: Grown) -> Iterator[Figure]:
 
 def _segments(grown: Grown) -> int:
     return int(grown.ask("SELECT sum(segments) FROM corpus_tally")[0][0])
+
+
+def _scored(grown: Grown) -> int:
+    return int(grown.ask("SELECT count(score) FROM corpus_fit")[0][0])
 
 
 def _scoring(grown: Grown, seconds: float) -> list[tuple[float, int, int]]:
@@ -100,7 +105,6 @@ def _lag(seen: list[tuple[float, int, int]], since: float) -> Iterator[Figure]:
     asked_at = [times[min(bisect_left(newest, pk), now)] for now, pk in enumerate(oldest)]
     lags = np.subtract(times, asked_at)[first:]
     yield Figure("scoring: texts asked for a second", (newest[-1] - newest[first]) / seconds)
-    yield Figure("scoring: texts scored a second", (oldest[-1] - oldest[first]) / seconds)
     yield Figure("scoring: median lag, seconds", np.median(lags))
     yield Figure("scoring: lag at the end, seconds", lags[-1])
 

@@ -23,6 +23,7 @@ from more_itertools import chunked
 from benchmarks import crowd
 from benchmarks.scale_corpus import CORPUS, VOLUNTEERS
 from corpus import accounts, bulk, corpora, jobs, segments
+from corpus.audio import clips
 from corpus.management.base import migrate
 from corpus.models import Corpus, Fit, Fix, Job, Mend, Origin, Recording, Segment, Status
 from corpus.models.segments import IN_LINE
@@ -123,7 +124,8 @@ def _store(corpus: Corpus, said: list[Answer]) -> None:
 
 
 def rest() -> None:
-    """Leave nothing of an earlier part's volunteers: no lease, and no text waiting for a score."""
+    """Leave nothing of an earlier part: no lease, clip, or text waiting for a score."""
+    clips.forget_all()
     Task.objects.filter(LEASED).update(lease_until=None)
     Fit.objects.filter(pending=True).update(pending=False)
 

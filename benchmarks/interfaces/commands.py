@@ -35,7 +35,7 @@ STEPS = [
     "release talks 1",
     "export talks 1 --format lhotse --out talks-1",
     "verify talks-1",
-    "withdraw talks segment s7",
+    "withdraw talks segment s2",
     "release talks 2",
     "delta talks 1 2 --out delta.zip",
     "export talks 1 --format lhotse --out amended",

@@ -44,7 +44,8 @@ def grown(data: Path, size: int) -> Any:
     corpus.recordings.filter(location="").update(audio_hash=F("name"), location=heard.location)
     index.queue_due()
     jobs.run_all(kind="index")
-    world.newer = releases.freeze(corpus, "large")
+    world.newer = drafts.wait_for(releases.draft(corpus, "large"))
+    releases.publish(world.newer)
     jobs.run_job(downloads.request(world.newer, "corrections").pk)
     world.draft = drafts.wait_for(releases.draft(corpus, "3"))
     world.root = settings.HOME / "root"
