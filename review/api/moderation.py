@@ -29,6 +29,7 @@ class Matter(Shape):
     segment = Segment()
     answers = Answer(many=True, help_text="The latest of each listener.")
     flags = strings(help_text="What people hold against it.")
+    why = serializers.CharField(allow_blank=True, help_text="Why it is disputed, if it is.")
 
 
 class Revision(Row):

@@ -10,7 +10,9 @@ from corpus.segments import WITHDRAWN
 from corpus.views.access import page, requires
 from corpus.views.paging import paged
 from review import moderation
+from review.dossier import gather
 from review.models import Answer, Case, Flag, Vote
+from review.verdict import reach
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +21,7 @@ class Matter:
 
     segment: Segment
     answers: list[Answer]
+    why: str = ""  # it is among the disputes
     reasons = Flag.choices  # for leaving it out
 
     @property
@@ -30,12 +33,23 @@ class Matter:
 
 
 def matters(segments: list[Segment]) -> list[Matter]:
-    found = {segment.pk: Matter(segment, []) for segment in segments}
+    why = _why_disputed(segments)
+    found = {segment.pk: Matter(segment, [], why.get(segment.pk, "")) for segment in segments}
     votes = Vote.objects.filter(segment__in=list(found), is_check=False)
     votes = votes.exclude(outcome__in=[Vote.Outcome.SKIPPED, Vote.Outcome.WITHDRAWN])
     for vote in votes.select_related("answer__volunteer").order_by("answer"):
         found[vote.segment_id].answers.append(vote.answer)
     return list(found.values())
+
+
+def _why_disputed(segments: list[Segment]) -> dict[int, str]:
+    cases = Case.objects.filter(segment__in=segments, state=Case.State.DISPUTED)
+    ids = set(cases.values_list("pk", flat=True))
+    disputed = [segment for segment in segments if segment.pk in ids]
+    dossiers = gather(disputed[0].corpus, disputed) if disputed else []
+    # With today's weights, it may no longer be one.
+    verdicts = ((dossier.segment.pk, reach(dossier)) for dossier in dossiers)
+    return {pk: str(v.reason.label) for pk, v in verdicts if v.state == Case.State.DISPUTED}
 
 
 @requires(Role.MODERATOR)

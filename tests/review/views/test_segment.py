@@ -47,6 +47,16 @@ def test_dispute_shows_audio_and_diffs_and_is_settled_in_one_action(scene, moder
     assertContains(moderator.get("/c/talks/log/"), scene.disputed.name)
 
 
+def test_a_moderator_is_told_why_each_dispute_waits(scene, moderator):
+    [rushed] = make.labelled(scene.corpus, scene.words.heard)
+    for member in scene.volunteer, scene.other:
+        answer(member, rushed, " ".join([scene.words.right] * 8))
+    for address in "/c/talks/disputes/", page_of(rushed):
+        assertContains(moderator.get(address), "too long for its audio", count=1)
+    listed = moderator.get("/api/v1/corpora/talks/moderation/?queue=disputed").json()["results"]
+    assert "too long for its audio" in listed[-1]["why"]
+
+
 def test_the_tabs_count_what_waits(scene, moderator):
     counted = 'Disputes <bdi class="badge warning">1</bdi>'
     assertContains(moderator.get("/c/talks/log/"), counted)
