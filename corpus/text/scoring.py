@@ -69,6 +69,10 @@ class Score:
         return heapq.nsmallest(most, self.confusions.items(), key=lambda item: (-item[1], item[0]))
 
 
+def length_band(seconds: float) -> int:
+    return (seconds >= 3) + (seconds >= 10)
+
+
 def score(pairs: Iterable[Pair], normaliser: Normaliser) -> Score:
     """Reads `pairs` once. The result does not depend on their order."""
     counts = array("q")
@@ -93,7 +97,7 @@ def score(pairs: Iterable[Pair], normaliser: Normaliser) -> Score:
         if pair.dialect:
             dialects[pair.dialect].append(number)
         if pair.duration_s is not None:
-            lengths[LENGTHS[(pair.duration_s >= 3) + (pair.duration_s >= 10)]].append(number)
+            lengths[LENGTHS[length_band(pair.duration_s)]].append(number)
     table = np.asarray(counts).reshape(-1, 8)
     script = causes.main_script(middle_words.elements())
     against_any += _sum(np.delete(table[:, :4], with_several, axis=0))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from corpus.text.errors import Errors, character_errors, word_errors
 from corpus.text.normalisers import for_language
+from corpus.text.scoring import length_band
 from pipeline.training.results import Routing, Scores
 
 LENGTHS = ("under 3 s", "3 to 10 s", "10 s or more")
@@ -30,7 +31,7 @@ def scores(rows: Iterable[Row], language: str, *, routed: bool = False) -> Score
         letters += character_errors(row.reference, row.hypothesis, normaliser)
         if row.dialect:
             confusion[row.dialect][row.predicted] += 1
-            length = LENGTHS[(row.duration_s >= 3) + (row.duration_s >= 10)]
+            length = LENGTHS[length_band(row.duration_s)]
             right, count = by_length[length]
             by_length[length] = right + (row.predicted == row.dialect), count + 1
     words = sum(by_dialect.values(), Errors())
