@@ -42,8 +42,9 @@ def write(network: Network, pieces: Pieces, shape: Shape, folder: Path) -> None:
 def read(folder: Path) -> tuple[Network, Pieces]:
     about = json.loads((folder / "zipformer.json").read_bytes(), object_hook=_with_tuples)
     pieces = Pieces((folder / "bpe.model").read_bytes(), **about["text"])
-    network = Network(Shape(**about["shape"]), len(pieces.names))
-    network.load_state_dict(load_file(folder / "weights.safetensors"))
+    shape, weights = Shape(**about["shape"]), load_file(folder / "weights.safetensors")
+    network = Network(shape, len(pieces.names), names_dialect="summary.weight" in weights)
+    network.load_state_dict(weights)
     return network.to("cuda" if torch.cuda.is_available() else "cpu").eval(), pieces
 
 

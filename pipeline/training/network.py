@@ -12,7 +12,7 @@ from zipformer.modules.model import Decoder, Joiner
 from zipformer.modules.scaling import ScaledLinear
 
 from pipeline.recognisers.transducer.greedy import BLANK
-from pipeline.training.encoder import Encoder, levelled
+from pipeline.training.encoder import Encoder, is_speech, levelled
 from pipeline.training.presets import Shape
 
 HAS_K2 = bool(getattr(find_spec("k2"), "origin", None))  # a mere folder of that name has none
@@ -22,11 +22,12 @@ BLANK_ODDS = 8
 class Network(nn.Module):
     context = 2
 
-    def __init__(self, shape: Shape, tokens: int) -> None:
+    def __init__(self, shape: Shape, tokens: int, *, names_dialect: bool = False) -> None:
         super().__init__()
         self.encoder = Encoder(shape)
         self.predictor = Decoder(tokens, shape.joiner, BLANK, self.context)
         self.joiner = Joiner(self.encoder.width, shape.joiner, shape.joiner, tokens)
+        self.summary = nn.Linear(self.encoder.width, self.encoder.width) if names_dialect else None
         # These serve only the loss.
         self.ctc = nn.Linear(self.encoder.width, tokens)
         self.rough_encoder = ScaledLinear(self.encoder.width, tokens, initial_scale=0.25)
@@ -38,7 +39,7 @@ class Network(nn.Module):
                 layer.bias[BLANK] = math.log(BLANK_ODDS * tokens)
 
     def encode(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        encoded, lengths = self.encoder(levelled(features, lengths), lengths)
+        encoded, lengths = self._frames(levelled(features, lengths), lengths)
         return self.joiner.encoder_proj(encoded), lengths
 
     def predict(self, contexts: Tensor) -> Tensor:
@@ -51,7 +52,7 @@ class Network(nn.Module):
         self, features: Tensor, lengths: Tensor, targets: Tensor, counts: Tensor, warmth: float
     ) -> Tensor:
         """The loss for each frame, from levelled features. `warmth` goes from 0 to 1 early on."""
-        encoded, frames = self.encoder(features, lengths)
+        encoded, frames = self._frames(features, lengths)
         fits = counts <= frames  # a text that is too long for its audio teaches nothing
         counts = counts * fits
         # k2 takes no more columns of tokens than there are frames, and no fewer than one.
@@ -71,6 +72,15 @@ class Network(nn.Module):
         log_probs = self.ctc(encoded).float().log_softmax(2).transpose(0, 1)
         ctc = functional.ctc_loss(log_probs, targets, frames, counts, BLANK, "none", True)
         return ((losses + ctc) * fits).sum() / frames.sum()
+
+    def _frames(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """The dialect is written in the first frame, so that is given the mean of them all."""
+        encoded, frames = self.encoder(features, lengths)
+        if self.summary is None:
+            return encoded, frames
+        inside = is_speech(frames, encoded.shape[1])[:, :, None]
+        mean = (encoded * inside).sum(1, keepdim=True) / frames.clamp(min=1)[:, None, None]
+        return torch.cat([encoded[:, :1] + self.summary(mean), encoded[:, 1:]], 1), frames
 
 
 def full_losses(

@@ -89,7 +89,8 @@ class Transcribing(_Zipformer):
     encoder: Path | None = None  # weights to start from
 
     def model(self) -> Network:
-        network = Network(self.preset.shape, len(self.pieces.names))
+        tokens, dialects = len(self.pieces.names), bool(self.pieces.dialects)
+        network = Network(self.preset.shape, tokens, names_dialect=dialects)
         if self.encoder:
             network.encoder.load_state_dict(load_file(self.encoder))
         return network
