@@ -86,10 +86,10 @@ def _read(path: Path, refuse: Callable[[object], None]) -> dict[str, Said]:
             )
         if isinstance(row, Refusal):
             refuse(row)
-        elif len(name := User.normalize_username(clean(row["volunteer"])).casefold()) > MAX_NAME:
+        elif len(name := row["volunteer"]) > MAX_NAME:
             refuse(f"{path}, line {row.line}: the volunteer's name is over {MAX_NAME} characters.")
         else:
-            given[clean(row["segment"])][name + SUFFIX] = row.line, clean(row["text"])
+            given[row["segment"]][name + SUFFIX] = row.line, clean(row["text"])
     return given
 
 

@@ -11,6 +11,8 @@ from typing import Any, TextIO
 import chardet
 
 SNIFFED_BYTES = 4 * 2**20
+# Hardly anyone saves in these, and English or Arabic from Windows would be taken for them.
+RARE = "iso-8859-5 mac-cyrillic mac-greek mac-iceland mac-latin2 mac-turkish".split()
 UNREADABLE = (EOFError, OSError, UnicodeError, zlib.error)  # what reading an `open_text` may raise
 
 # Media that the registry of types may lack, or file under another kind.
@@ -26,7 +28,8 @@ MEDIA_SUFFIXES = {
 def open_text(path: Path) -> TextIO:
     """Open a file in the encoding it was saved in. Line ends come through as they are."""
     with open_unpacked(path) as file:
-        guess = chardet.detect(file.read(SNIFFED_BYTES), max_bytes=SNIFFED_BYTES)["encoding"]
+        head = file.read(SNIFFED_BYTES)
+    guess = chardet.detect(head, max_bytes=SNIFFED_BYTES, exclude_encodings=RARE)["encoding"]
     encoding = "utf-8" if guess in (None, "ascii") else guess
     return io.TextIOWrapper(open_unpacked(path), encoding, newline="")
 

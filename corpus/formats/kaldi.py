@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -66,6 +66,7 @@ def read(path: Path, roots: Roots) -> Rows:
     keys = {p.name: p.name.removeprefix("utt2") for p in sorted(folder.glob("utt2*"))} | TABLES
     with ExitStack() as stack:
 
+        @cache
         def lookup(name: str) -> Lookup:
             lines = _lines(roots.check(folder / name)) if (folder / name).is_file() else ()
             return stack.enter_context(Lookup((key, value) for _, key, value in lines))
@@ -93,6 +94,8 @@ def read(path: Path, roots: Roots) -> Rows:
                 yield rows.entry(place, row, heard, split=split, ignoring=_unused_times(is_cut))
         if "text" in tables:
             yield from _texts_with_no_audio(folder / "text", lookup(listing.name), listing.name)
+        for name in [*keys, "wav.scp"] if is_cut else keys:
+            yield from _repeats(folder / name, lookup(name))
 
 
 def _lines(path: Path) -> Iterator[tuple[str, str, str]]:
@@ -127,6 +130,12 @@ def _channel_chosen_by(command: str) -> int | None:
 
 def _unused_times(is_cut: bool) -> frozenset[str]:
     return frozenset({"duration"} if is_cut else {"start", "end"})
+
+
+def _repeats(path: Path, firsts: Lookup) -> Rows:
+    for place, name, rest in _lines(path) if firsts.has_repeats else ():
+        if firsts.get(name) != rest:
+            yield BadRow(place, name, "an earlier line has this id, and was used.")
 
 
 def _texts_with_no_audio(path: Path, listed: Lookup, listing: str) -> Rows:

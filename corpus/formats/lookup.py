@@ -20,6 +20,7 @@ class Lookup:
         self._table.execute("PRAGMA journal_mode=OFF")
         layout = "(key PRIMARY KEY, value) WITHOUT ROWID" if indexed else "(key, value)"
         self._table.execute(f"CREATE TABLE pairs {layout}")
+        self.has_repeats = False
         self.update(pairs)
 
     def __enter__(self) -> Self:
@@ -51,7 +52,8 @@ class Lookup:
     def _insert(self, rows: Iterable[tuple[bytes, bytes]]) -> None:
         for some in chunked(flatten(rows), 2 * ROWS_AT_ONCE):
             marks = ",".join(["(?,?)"] * (len(some) // 2))
-            self._table.execute(f"INSERT OR IGNORE INTO pairs VALUES {marks}", some)
+            done = self._table.execute(f"INSERT OR IGNORE INTO pairs VALUES {marks}", some)
+            self.has_repeats |= done.rowcount < len(some) // 2
 
 
 def _bytes(key: str) -> bytes:

@@ -11,7 +11,7 @@ import orjson
 from corpus.audio.stored import Stored
 from corpus.errors import Refusal
 from corpus.formats.entry import BadRow, Entry, Rows
-from corpus.formats.table import plain_name
+from corpus.formats.table import find_columns, plain_name
 from corpus.text.written import clean
 
 MAX_SECONDS = 1_000_000
@@ -20,6 +20,12 @@ MAX_CHARACTERS = {
     **{"id": 200, "text": 1_000_000, "speaker": 255, "dialect": 50, "recording": 200},
     **{"source": 255, "language": 35, "split": 50, "context": 10_000},
 }
+
+
+def _with_units(names: str) -> list[str]:
+    return [name + unit for unit in ("", "_s", "_ms") for name in names.split()]
+
+
 # The keys that are understood, best first. All others are kept as they are.
 KEYS = {
     "id": "id segment_id utt_id utterance_id utt sid".split(),
@@ -28,9 +34,9 @@ KEYS = {
         "filepath wav_filename wav_path wav audio file"
     ).split(),
     "text": "text sentence transcript transcription".split(),
-    "start": "offset start start_time begin_time begin start_s start_ms".split(),
-    "end": "end end_time end_s end_ms".split(),
-    "duration": "duration duration_s duration_ms".split(),
+    "start": _with_units("offset start start_time begin_time begin starttime"),
+    "end": _with_units("end end_time endtime"),
+    "duration": _with_units("duration"),
     "speaker": "speaker speaker_id client_id".split(),
     "dialect": ["dialect"],
     "recording": ["recording_id", "recording"],
@@ -40,6 +46,7 @@ KEYS = {
     "confidence": ["confidence"],
     "context": ["context", "pre_text"],
 }
+CHECKED = {"label_type": "human", "status": "settled"}  # these are kept too
 TIMES = frozenset({"start", "end", "duration"})
 # Other corpora use these words for other things, so a value that does not fit is only kept.
 LOOSE = ("recording", "source", "language", "split", "context")
@@ -75,8 +82,9 @@ def entry(
         audio = locate(written := written.strip())
         loose = {field: _loose(row, keys, field, fields) for field in LOOSE if field in keys}
         start_ms, end_ms = _span(row, keys)
-        if fields.get("label_type") == "human" or fields.get("status") == "settled":
-            checked = True
+        for mark, value in CHECKED.items():
+            if mark in keys and str(row[keys[mark]]).casefold() == value:
+                checked = True
         return Entry(
             place,
             name,
@@ -158,15 +166,12 @@ def split_of(path: Path) -> str:
 
 @functools.lru_cache(maxsize=256)
 def _layout(keys: tuple[str, ...], ignoring: frozenset[str]) -> tuple[dict[str, str], list[str]]:
-    plain = {plain_name(key): key for key in reversed(keys)}
-    known = {
-        field: found[0]
-        for field, names in KEYS.items()
-        if field not in ignoring and (found := [plain[name] for name in names if name in plain])
-    }
-    if "duration" in known:
-        known.pop("end", None)
-    return known, [key for key in keys if key not in known.values()]
+    """The key of each field, and the keys that are kept as they are."""
+    places = find_columns(list(map(plain_name, keys)), KEYS | {mark: [mark] for mark in CHECKED})
+    known = {field: keys[place] for field, place in places.items() if field not in ignoring}
+    kept = {*CHECKED, "end" if "duration" in known else ""}
+    used = {key for field, key in known.items() if field not in kept}
+    return known, [key for key in keys if key not in used]
 
 
 def _text(row: dict[str, Any], keys: dict[str, str], field: str) -> str:
@@ -199,9 +204,8 @@ def _confidence(row: dict[str, Any], keys: dict[str, str], fields: dict[str, Any
 
 def _span(row: dict[str, Any], keys: dict[str, str]) -> tuple[int | None, int | None]:
     start = _ms(row, keys["start"]) if "start" in keys else None
-    if "duration" in keys:
-        duration = _ms(row, keys["duration"])
-        end = None if duration is None else (start or 0) + duration
+    if "duration" in keys and (duration := _ms(row, keys["duration"])) is not None:
+        end: float | None = (start or 0) + duration
     else:
         end = _ms(row, keys["end"]) if "end" in keys else None
         if end is not None and start is None and "start" in keys:
@@ -210,12 +214,20 @@ def _span(row: dict[str, Any], keys: dict[str, str]) -> tuple[int | None, int | 
 
 
 def _ms(row: dict[str, Any], key: str) -> float | None:
-    if (value := row[key]) is None or value == "":
-        return None
-    ms = _number(value) * (1 if key[-2:].lower() == "ms" else 1000)
+    return None if (value := row[key]) is None or value == "" else milliseconds(value, key)
+
+
+def milliseconds(value: Any, key: str) -> float:
+    ms = _number(value) * (1 if is_in_ms(key) else 1000)
     if not 0 <= ms <= MAX_SECONDS * 1000:
-        raise Refusal(f'"{key}" must be seconds, such as 4.5, not {str(value)[:40]!r}.')
+        unit = "milliseconds, such as 4500" if is_in_ms(key) else "seconds, such as 4.5"
+        raise Refusal(f'"{key}" must be {unit}, not {str(value)[:40]!r}.')
     return ms
+
+
+@functools.lru_cache(maxsize=256)
+def is_in_ms(key: str) -> bool:
+    return plain_name(key).endswith("_ms")
 
 
 def _number(value: Any) -> float:

@@ -37,7 +37,6 @@ def records(path: Path, columns: tuple[str, ...] = ("audio", "text")) -> Iterato
             continue
         if numbers is None:
             numbers = [key for key in row.cells if table.plain_name(key) in NUMBERS]
-        for key in numbers:  # many languages write the decimal mark as a comma
-            if "." not in row[key] and row[key].count(",") == 1:
-                row.cells[key] = row[key].replace(",", ".")
+        for key in numbers:
+            row.cells[key] = table.plain_number(row[key], is_ms=rows.is_in_ms(key))
         yield f"{name}, line {row.line}", row.cells

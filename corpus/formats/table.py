@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -19,6 +19,16 @@ MAX_LINES_ABOVE_HEADER = 50
 MAX_LINES_IN_ROW = 200
 MAX_LINE_CHARACTERS = 100_000
 MAX_WORKBOOK_BYTES = 512 * 2**20
+MAX_SHEETS = 4  # are looked at
+
+# What may follow a name: "Start (s)", "end_ms", "Begin [hh:mm:ss]".
+UNIT = re.compile(
+    r"(?:_[(\[]?|[(\[])(?:(s|secs?|seconds)|(ms|msecs?|milliseconds)|[hms]+:[hms:.]+)[)\]]?$"
+)
+COMMAS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")  # between thousands
+DECIMAL_COMMA = re.compile(r"([1-9]\d{0,2}(\.\d{3})+|[\d:]*),\d+")
+MARKS = str.maketrans("٫", ".", "٬\xa0\u202f")
+ID_OR_FILE = re.compile(r"\S*(\d|\.\w)\S*")
 
 Line = tuple[int, str]
 
@@ -76,7 +86,8 @@ def all_rows(
         name: [*others[name]] if name in others.get(name, ()) else [name, *others.get(name, ())]
         for name in [*columns, *optional]
     }
-    lines = sheet_lines(path) if path.suffix.lower() == ".xlsx" else numbered_lines(path)
+    is_workbook = path.suffix.lower() == ".xlsx"
+    lines = sheet_lines(path) if is_workbook else numbered_lines(path)
     header = _find_header(path, lines, columns, spellings)
     width, places = len(header.names), list(header.places.items())
     # Editors trim the separator before an empty last cell.
@@ -98,10 +109,23 @@ def all_rows(
                 continue
             cells += [""] * width
         yield Row(number, absent | {name: cells[place].strip() for name, place in places})
+    for sheet in range(1, _count_sheets(path)) if is_workbook else ():
+        with suppress(Refusal):
+            _find_header(path, sheet_lines(path, sheet), columns, spellings)
+            yield Refusal(
+                f"{path}: sheet {sheet + 1} has such columns too, and only the first sheet is "
+                "read. Put its rows there, or save it as a file of its own."
+            )
 
 
-def sheet_lines(path: Path) -> Iterator[Line]:
-    """A workbook's first sheet, as the lines of a table with every cell quoted."""
+def _count_sheets(path: Path) -> int:
+    with path.open("rb") as file, zipfile.ZipFile(file) as archive:
+        names = archive.namelist()
+    return min(MAX_SHEETS, sum(bool(re.fullmatch("xl/worksheets/[^/]+xml", n)) for n in names))
+
+
+def sheet_lines(path: Path, place: int = 0) -> Iterator[Line]:
+    """A workbook's sheet, as the lines of a table with every cell quoted."""
     from openpyxl import load_workbook
 
     try:
@@ -113,7 +137,7 @@ def sheet_lines(path: Path) -> Iterator[Line]:
             path.open("rb") as file,
             closing(load_workbook(file, read_only=True, data_only=True)) as book,
         ):
-            sheet = book.worksheets[0]
+            sheet = book.worksheets[place]
             sheet.reset_dimensions()  # some programs state them wrongly
             width = 0
             for number, values in enumerate(sheet.values, 1):
@@ -150,7 +174,16 @@ def as_text(cells: Iterable[str], mark: str = "'") -> list[str]:
 
 
 def plain_name(cell: str) -> str:
-    return re.sub(r"[\s_-]+", "_", cell.strip("\ufeff\u200e\u200f").strip().casefold())
+    name = re.sub(r"[\s_-]+", "_", cell.strip("\ufeff\u200e\u200f").strip().casefold())
+    return UNIT.sub(lambda unit: "_s" if unit[1] else "_ms" if unit[2] else "", name)
+
+
+def plain_number(cell: str, *, is_ms: bool = False) -> str:
+    """Without marks for thousands, and with a point for the decimal mark, which may be a comma."""
+    cell = cell.translate(MARKS)
+    if (is_ms or "." in cell) and COMMAS.fullmatch(cell):
+        return cell.replace(",", "")
+    return cell.replace(".", "").replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell
 
 
 def _repeats(header: _Header, cells: list[str]) -> bool:
@@ -186,12 +219,19 @@ def _find_header(
 
 
 def find_columns(names: list[str], spellings: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    """Where in `names` each column stands, under the first of its spellings that is there."""
-    return {
-        column: names.index(found[0])
-        for column, choices in spellings.items()
-        if (found := [choice for choice in choices if choice in names])
-    }
+    """Where in `names` each column stands, under the first of its spellings that is there.
+
+    Failing that, the text or the audio is the one column with a name such as "Text (English)".
+    """
+    places, bare = {}, [re.split(r"_?[(\[]", name)[0] for name in names]
+    for column, choices in spellings.items():
+        if found := [choice for choice in choices if choice in names]:
+            places[column] = names.index(found[0])
+        elif column in ("text", "audio"):
+            near = [place for place, name in enumerate(bare) if name in choices]
+            if len(near) == 1:
+                places[column] = near[0]
+    return places
 
 
 def _records(lines: Iterator[Line], separator: str, width: int) -> Iterator[tuple[int, list[str]]]:
@@ -230,10 +270,14 @@ def _unquote(lines: Iterator[str], separator: str) -> list[str] | None:
 
 
 def _swallows_rows(taken: list[Line], separator: str, width: int) -> bool:
-    """Whether a quote opened in one whole row of a TSV merely happens to close in another."""
-    return (
-        len(taken) > 1
-        and width > 1
-        and separator == "\t"
-        and all(line.count("\t") == width - 1 for _, line in taken if line.strip())
+    """Whether a quote opened in one whole row merely happens to close in another.
+
+    Commas are common in a text of several lines, so there each must also begin as a row does.
+    """
+    if len(taken) == 1 or width == 1:
+        return False
+    return all(
+        len(cells) == width and (separator == "\t" or ID_OR_FILE.fullmatch(cells[0]))
+        for _, line in taken
+        if line.strip() and (cells := line.split(separator))
     )

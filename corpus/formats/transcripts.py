@@ -7,18 +7,25 @@ from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path, PureWindowsPath
 
+from more_itertools import ilen, longest_common_prefix, map_reduce
+
 from corpus.errors import Refusal
-from corpus.formats import nemo, table
-from corpus.formats.rows import MAX_SECONDS
+from corpus.formats import nemo, rows, table
 
 # What each field may be called, best first.
-_AUDIO = ("audio_filepath", "audio_path", "file_name", "path")
+_AUDIO = ("audio_filepath", "audio_path", "file_name", "path", *rows.KEYS["audio"])
+_TIMES = {
+    field + unit: tuple(
+        key for key in (field, *rows.KEYS[field]) if key.endswith("_ms") == bool(unit)
+    )
+    for field in ("start", "duration")
+    for unit in ("", "_ms")
+}
 _NAMES = {
     "id": ("id", "segment", "segment_id", "utt_id", "utterance", "sid", "key", *_AUDIO),
     "text": ("text", "sentence", "transcript", "transcription", "reference", "hypothesis"),
     "dialect": ("dialect",),
-    "duration": ("duration", "duration_s"),
-    "start": ("start", "offset"),
+    **_TIMES,
     "recording": ("recording", "recording_id"),
     "audio": _AUDIO,
 }
@@ -48,9 +55,9 @@ def read(path: Path, *, predicted: bool = False) -> Iterator[Transcript]:
         try:
             transcript = _transcript(row.cells)
             if (first := lines.setdefault(transcript.id, row.line)) != row.line:
-                raise ValueError(f"the id {transcript.id!r} is also on line {first}")
-        except ValueError as error:
-            raise Refusal(f"{path}, line {row.line}: {error}.") from None
+                raise Refusal(f"the id {transcript.id!r} is also on line {first}.")
+        except Refusal as cause:
+            raise Refusal(f"{path}, line {row.line}: {cause}") from None
         yield transcript
     if not lines:
         raise Refusal(f"{path}: there are no transcripts in it.")
@@ -58,17 +65,29 @@ def read(path: Path, *, predicted: bool = False) -> Iterator[Transcript]:
 
 def by_recording(transcripts: Iterable[Transcript]) -> Iterator[Transcript]:
     """One transcript for each recording: its segments' texts in the order they were spoken."""
-    recordings = defaultdict(list)
+    recordings, transcripts = defaultdict(list), list(transcripts)
+    names = _names({part.audio for part in transcripts if not part.recording})
     for part in transcripts:
-        # A Windows path is split at either kind of slash.
-        recordings[part.recording or PureWindowsPath(part.audio).stem or part.id].append(part)
+        recordings[part.recording or names[part.audio] or part.id].append(part)
     for name, parts in recordings.items():
         parts.sort(key=attrgetter("start_s"))
         yield Transcript(name, " ".join(part.text for part in parts), parts[0].dialect)
 
 
+def _names(files: set[str]) -> dict[str, str]:
+    """Each file's stem, with as many of its folders as tell it from its namesakes."""
+    paths = {file: PureWindowsPath(file) for file in files}  # which either kind of slash splits
+    names = {}
+    for stem, namesakes in map_reduce(files, lambda file: paths[file].stem).items():
+        folders = [paths[file].parent.parts for file in namesakes]
+        shared = ilen(longest_common_prefix(folders))
+        for file, parts in zip(namesakes, folders, strict=True):
+            names[file] = "/".join([*parts[shared:], stem])
+    return names
+
+
 def _rows(path: Path, names: Names) -> Iterator[table.Row]:
-    if path.suffix.lower() in nemo.SUFFIXES:
+    if Path(path.name.removesuffix(".gz")).suffix.lower() in nemo.SUFFIXES:
         return _manifest_rows(path, names)
     if path.name == "text":
         return _kaldi_rows(path)
@@ -94,12 +113,14 @@ def _manifest_rows(path: Path, names: Names) -> Iterator[table.Row]:
         except (ValueError, AttributeError, RecursionError):
             raise Refusal(f"{path}, line {number}: not one whole JSON object.") from None
         if found != keys or not keys:
-            keys, places = found, table.find_columns([k.strip().lower() for k in found], names)
+            keys, places = found, table.find_columns([*map(table.plain_name, found)], names)
             if lacking := {"id", "text"} - places.keys():
                 raise Refusal(f'{path}, line {number}: there is no "{min(lacking)}".')
         cells = absent.copy()
         for name, place in places.items():
             if isinstance(value := row[keys[place]], list | dict):
+                if name == "audio":  # Hugging Face's holds the sound itself
+                    continue
                 raise Refusal(f'{path}, line {number}: "{keys[place]}" must be a single value.')
             cells[name] = "" if value is None else str(value).strip()
         yield table.Row(number, cells)
@@ -108,24 +129,22 @@ def _manifest_rows(path: Path, names: Names) -> Iterator[table.Row]:
 def _transcript(cells: dict[str, str]) -> Transcript:
     name, audio = cells["id"], cells["audio"]
     if not name:
-        raise ValueError("the row has no id")
-    start_s = _seconds(cells["start"]) if cells["start"] else 0
+        raise Refusal("the row has no id.")
+    start_s = _seconds(cells, "start") or 0
     return Transcript(
         f"{name}@{start_s:.3f}" if start_s and name == audio else name,
         cells["text"],
         cells["dialect"],
-        _seconds(cells["duration"]) if cells["duration"] else None,
+        _seconds(cells, "duration"),
         start_s,
         cells["recording"],
         audio,
     )
 
 
-def _seconds(cell: str) -> float:
-    """Spreadsheets in many languages write the decimal mark as a comma."""
-    try:
-        if 0 <= (seconds := float(cell.replace(",", "."))) <= MAX_SECONDS:
-            return seconds
-    except ValueError:
-        pass
-    raise ValueError(f"{cell[:40]!r} is not a time in seconds, such as 4.5")
+def _seconds(cells: dict[str, str], field: str) -> float | None:
+    for key in field, f"{field}_ms":
+        if cells[key]:
+            number = table.plain_number(cells[key], is_ms=key != field)
+            return rows.milliseconds(number, key) / 1000
+    return None

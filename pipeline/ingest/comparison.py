@@ -6,7 +6,7 @@ from corpus import segments
 from corpus.errors import Refusal
 from corpus.formats.entry import BadRow, Entry
 from corpus.formats.lookup import Lookup
-from corpus.models import Corpus, Origin, Revision, Segment, Status
+from corpus.models import Corpus, Origin, ReleaseEntry, Revision, Segment, Status
 from corpus.segments import NewSegment
 
 Row = tuple[Entry, NewSegment]
@@ -16,6 +16,7 @@ Row = tuple[Entry, NewSegment]
 class Changes:
     new: list[Row] = field(default_factory=list)
     newer: dict[int, Row] = field(default_factory=dict)  # by the id of the segment to update
+    refiled: dict[int, Row] = field(default_factory=dict)  # only the speaker or split is new
     known: int = 0
     kept: int = 0
     refusals: list[Refusal] = field(default_factory=list)
@@ -39,27 +40,43 @@ def compare(corpus: Corpus, rows: list[Row], seen: Lookup) -> Changes:
                 changes.new.append((entry, new))
         elif first != content:  # an exact repeat is usual: one folder holds cuts and supervisions
             changes.refusals.append(_in_use(entry, new, "for other audio, times or text"))
-    _compare_versions(again, changes)
+    _compare_versions(corpus, again, changes)
     return changes
 
 
-def _compare_versions(again: dict[int, Row], changes: Changes) -> None:
+def _compare_versions(corpus: Corpus, again: dict[int, Row], changes: Changes) -> None:
     # With the last import, and not with what is current: the same file again changes nothing.
     imports = Revision.objects.filter(segment__in=list(again), origin=Origin.IMPORT)
     columns = "segment__recording", "start_ms", "end_ms", "text", "dialect", "segment__status"
-    last = {r[0]: r[1:] for r in imports.order_by("number").values_list("segment", *columns)}
-    differing = [pk for pk, row in again.items() if pk not in last or _differs(*row, *last[pk])]
-    changes.known += len(again) - len(differing)
-    for segment in Segment.objects.filter(pk__in=differing).select_related("current"):
+    filing = "segment__speaker", "segment__provenance__split"
+    found = imports.order_by("number").values_list("segment", *columns, *filing)
+    last = {row[0]: row[1:] for row in found}
+    differing = {pk for pk, row in again.items() if pk not in last or _differs(*row, *last[pk][:6])}
+    refiled = {pk for pk, was in last.items() if _is_refiled(*again[pk], *was[6:])}
+    changes.known += len(again) - len(differing | refiled)
+    entries = ReleaseEntry.objects.filter(added_in__in=corpus.releases.values("number"))
+    released = set(entries.filter(segment__in=refiled).values_list("segment", flat=True))
+    for segment in Segment.objects.filter(pk__in=differing | refiled).select_related("current"):
         entry, new = again[segment.pk]
         if segment.recording_id != new.recording.pk:
             changes.refusals.append(_in_use(entry, new, "in the corpus for other audio"))
+        elif segments.WITHDRAWN in segment.flags:
+            changes.kept += 1
+        elif segment.pk in released and new.speaker not in ("", segment.speaker):
+            how = f"in a release, which cannot change, for the speaker {segment.speaker!r}"
+            changes.refusals.append(_in_use(entry, new, how))
+        elif segment.pk not in differing:
+            changes.refiled[segment.pk] = entry, new
         elif new.text and segments.is_untouched(segment):
             changes.newer[segment.pk] = entry, new
         elif new.text:
             changes.kept += 1
         else:
             changes.known += 1
+
+
+def _is_refiled(entry: Entry, new: NewSegment, speaker: str, split: str | None) -> bool:
+    return new.speaker not in ("", speaker) or entry.split not in ("", split)
 
 
 def _differs(

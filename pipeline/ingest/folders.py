@@ -54,7 +54,7 @@ def _search(folder: Path, report: Report, manifests: Lookup, media: Lookup) -> N
                 elif entry.is_file() and _note_manifest(store.place(entry.path), manifests, report):
                     found = True
                 elif not entry.name.endswith(".tar"):
-                    report.passed_over += 1
+                    report.pass_over(entry.name)
             except Refusal as refusal:
                 found = True
                 report.refuse(refusal)

@@ -119,11 +119,13 @@ class _Import:
         refusals: list[Refusal],
     ) -> Iterator[Row]:
         for named, entries in uses.items():
-            audio_ms = named.duration_ms
+            audio_ms, untimed = named.duration_ms, spans.untimed(entries)
             for entry in entries:
                 start_ms, end_ms = spans.of(entry, audio_ms)
                 if isinstance(cause := decoded.get(named), Refusal):
                     refusals.append(BadRow(entry.place, entry.id, cause, entry.audio))
+                elif untimed and entry.place in untimed:
+                    refusals.append(BadRow(entry.place, entry.id, spans.UNTIMED))
                 elif spans.is_uncut(entry, audio_ms):
                     named.uncut = entry
                     self.report.known += bool(named.pk)
@@ -180,7 +182,7 @@ class _Import:
         report.duration_ms += sum(named.duration_ms for named in new)
         report.undecoded += len(due)
         report.segments += len(changes.new)
-        report.updated += len(changes.newer)
+        report.updated += len(changes.newer) + len(changes.refiled)
         report.kept += changes.kept
         report.known += changes.known
         for refusal in refusals:

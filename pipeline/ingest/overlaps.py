@@ -1,7 +1,7 @@
 """Rows for speech that the corpus has under another id, or that a takedown has withdrawn.
 
 A row takes the place of what a machine cut, unless people got there first. So does a row with no
-id whose start has moved since the last import.
+id whose start has moved since the last import, and one with a new id and text for the same stretch.
 """
 
 from collections.abc import Iterable
@@ -13,8 +13,7 @@ from more_itertools import map_reduce
 from corpus import segments
 from corpus.formats.lookup import Lookup
 from corpus.models import Origin, Recording, Revision, Segment, Status
-from corpus.releases.figures import TOUCHING_MS
-from corpus.segments import WITHDRAWN, NewSegment
+from corpus.segments import TOUCHING_MS, WITHDRAWN, NewSegment
 from pipeline.ingest.comparison import Changes
 
 
@@ -40,16 +39,20 @@ def resolve(changes: Changes, seen: Lookup, *, known_until: int, dry_run: bool) 
         return is_listed and old.current.origin in segments.MACHINE_ORIGINS
 
     others = map_reduce(filterfalse(follows_its_row, near), lambda old: old.recording_id)
-    replaced, kept = set(), set()
+    replaced, kept, known = set(), set(), set()
     for new in due:
         same = [old for old in others.get(new.recording.pk, ()) if _is_same_speech(old, new)]
-        if new.recording.pk in withdrawn or not all(map(segments.is_untouched, same)):
+        if any(_is_renamed(old, new) for old in same):
+            known.add(new.name)  # as when a spreadsheet has made 7 of the id 007
+        elif new.recording.pk in withdrawn or not all(map(segments.is_untouched, same)):
             kept.add(new.name)
         else:
             replaced.update(same)
     changes.kept += len(kept)
-    changes.new = [row for row in changes.new if row[1].name not in kept]
-    changes.newer = {pk: row for pk, row in changes.newer.items() if row[1].name not in kept}
+    changes.known += len(known)
+    out = kept | known
+    changes.new = [row for row in changes.new if row[1].name not in out]
+    changes.newer = {pk: row for pk, row in changes.newer.items() if row[1].name not in out}
     for segment in () if dry_run else replaced:
         segments.mark(segment, status=Status.RETIRED)
 
@@ -75,4 +78,14 @@ def _is_same_speech(old: Segment, new: NewSegment) -> bool:
     if old.is_cut_here or WITHDRAWN in old.flags:  # type: ignore[attr-defined]
         return shared_ms > min(TOUCHING_MS, half_ms)
     has_no_id = new.name.startswith(segments.name_at(new.recording, new.start_ms))
-    return has_no_id and old.speaker == new.speaker and shared_ms > half_ms
+    is_moved = has_no_id and shared_ms > half_ms
+    return old.speaker == new.speaker and (is_moved or _has_same_times(old, new))
+
+
+def _is_renamed(old: Segment, new: NewSegment) -> bool:
+    is_same = (old.start_ms, old.end_ms, old.current.text) == (new.start_ms, new.end_ms, new.text)
+    return is_same and not old.is_cut_here and old.status == new.status  # type: ignore[attr-defined]
+
+
+def _has_same_times(old: Segment, new: NewSegment) -> bool:
+    return max(abs(old.start_ms - new.start_ms), abs(old.end_ms - new.end_ms)) <= TOUCHING_MS

@@ -10,6 +10,7 @@ from django.db import transaction
 from corpus import bulk, store
 from corpus.audio.trial import Trial
 from corpus.errors import Refusal
+from corpus.formats import spreadsheet
 from corpus.formats.entry import BadRow
 from corpus.formats.roots import Outside, Roots
 from corpus.management.console import count, duration
@@ -49,6 +50,7 @@ class Report:
     files_found: int = 0
     decoded_ms: int = 0
     stopped: threading.Event = field(default_factory=threading.Event)  # ends decoding threads
+    _tables: list[str] = field(default_factory=list)  # the first few that were passed over
     _unsaved: list[tuple[str, str, str]] = field(default_factory=list)
     _outside: tuple[Refusal, int, str] | None = None  # the first, their number, their folder
 
@@ -65,6 +67,11 @@ class Report:
             self._outside = first, number + 1, folder
         else:
             self._note(refusal)
+
+    def pass_over(self, name: str) -> None:
+        self.passed_over += 1
+        if len(self._tables) < 3 and name.lower().endswith(tuple(spreadsheet.SUFFIXES)):
+            self._tables.append(name)
 
     def step(self) -> None:
         """Store the report so far. Call it outside any transaction."""
@@ -93,13 +100,15 @@ class Report:
 
     def __str__(self) -> str:
         added = f"added {count(self.recordings, 'recording')} ({duration(self.duration_ms)})"
+        tables = f" (no column of files and of texts in {', '.join(self._tables)})"
+        others = count(self.passed_over, "other file") + (tables if self._tables else "")
         parts = {
             f"{added} and {count(self.segments, 'segment')}" if self.segments else added: 1,
             f"updated {self.updated:,}": self.updated,
             f"kept {self.kept:,} that people have worked on": self.kept,
             f"{self.known:,} there already": self.known,
             f"screened out {count(self.screened, 'file')}": self.screened,
-            f"passed over {count(self.passed_over, 'other file')}": self.passed_over,
+            f"passed over {others}": self.passed_over,
         }
         return "; ".join(part for part, shown in parts.items() if shown)
 

@@ -23,8 +23,11 @@ def _store_rest(corpus: Corpus, changes: Changes, ids: Sequence[int]) -> None:
     changes.kept += len(changes.newer) - len(updated)
     changes.newer = {pk: changes.newer[pk] for pk in updated}
     stored = dict(zip(ids, changes.new, strict=True)) | changes.newer
-    Provenance.objects.filter(segment__in=updated).delete()
-    _store_provenance(stored)
+    again = changes.newer | changes.refiled
+    Provenance.objects.filter(segment__in=list(again)).delete()
+    _store_provenance(stored | again)
+    if speakers := {pk: new.speaker for pk, (_, new) in again.items() if new.speaker}:
+        segments.set_speakers(corpus.pk, speakers)
     corpora.add_dialects(corpus, {new.dialect for _, new in stored.values()})
     blank = [pk for pk, (_, new) in stored.items() if new.status == Status.UNLABELLED]
     for batch in label.job_sized(Segment.objects.filter(pk__in=blank).order_by("pk")):

@@ -101,12 +101,25 @@ def test_recordings_that_were_cut_differently_are_compared_whole(save):
     assert score(truth, save("heard.jsonl", heard), "--by-recording")["wer"] == 25
 
 
+@pytest.mark.parametrize(("column", "later"), [("start_time", "0:10.5"), ("Start (ms)", "10500")])
+def test_a_recording_is_put_in_order_by_any_start_that_ingest_knows(save, column, later):
+    truth = save("truth.csv", "file,text\ntalk.wav,a b c d\n")
+    heard = save("heard.csv", f"id,recording,{column},text\n1,talk,{later},c d\n2,talk,9,a b\n")
+    assert score(truth, heard, "--by-recording")["wer"] == 0
+
+
+def test_files_of_one_name_in_two_folders_are_two_recordings(save):
+    truth = save("truth.csv", "path,text\n/data/ann/1.wav,a b\n/data/bo/1.wav,c d\n")
+    heard = save("heard.csv", "path,text\nbo\\1.wav,c d\nann\\1.wav,a b\n")
+    assert score(truth, heard, "--by-recording")["wer"] == 0
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("h.tsv", "id\ttext\na\tx\na\ty\n", "h.tsv, line 3: the id 'a' is also on line 2"),
         ("h.tsv", "id\ttext\n\tx\n", "line 2: the row has no id"),
-        ("h.tsv", "id\ttext\tduration\na\tx\tnan\n", "line 2: 'nan' is not a time"),
+        ("h.tsv", "id\ttext\tduration\na\tx\tnan\n", "line 2: .* must be seconds, .* not 'nan'"),
         ("h.tsv", "id\ttext\n", "no transcripts"),
         ("h.jsonl", '{"id": "a", "text": "x"}\n{"id": "b",', "line 2: not one whole JSON object"),
         ("h.jsonl", '{"id": "a"}', 'line 1: there is no "text"'),

@@ -312,10 +312,10 @@ def test_csv_and_tsv(tmp_path, talk, separator):
 
 def test_a_time_that_is_no_number_is_shown_as_it_was_typed(tmp_path, capsys):
     clips(tmp_path, ".mp3")
-    (tmp_path / "talks.csv").write_text("file;text;start;end\na.mp3;Hello;0;1,000.5\n")
+    (tmp_path / "talks.csv").write_text("file;text;start;end\na.mp3;Hello;0;1,00.5\n")
     with pytest.raises(CommandError):
         ingest(tmp_path / "talks.csv")
-    assert "line 2: \"end\" must be seconds, such as 4.5, not '1,000.5'" in capsys.readouterr().err
+    assert "line 2: \"end\" must be seconds, such as 4.5, not '1,00.5'" in capsys.readouterr().err
 
 
 def test_xlsx(tmp_path, talk):

@@ -8,6 +8,7 @@ from corpus import segments
 from corpus.models import Corpus, Import, Job, Origin, Recording, Revision, Segment, Status, Tally
 from pipeline.ingest import manifests
 from tests.imports import ingest, jsonl, stored, tones
+from tests.releasing import freeze
 
 pytestmark = pytest.mark.django_db
 
@@ -175,3 +176,34 @@ def test_absent_audio_is_not_guessed_from_its_name_or_an_id_alone(tmp_path, othe
     with pytest.raises(CommandError, match="1 refused"):
         ingest(jsonl(tmp_path / "m.jsonl", row | other))
     assert texts() == ["one"]
+
+
+def filed(folder, **fields):
+    version(folder)
+    row = {"id": "007", "audio_filepath": "talk.wav", "offset": 0, "duration": 2, "text": "one"}
+    ingest(jsonl(folder / "m.jsonl", row | fields))
+    found = Segment.objects.exclude(status=Status.RETIRED)
+    return list(found.values_list("name", "current__text", "speaker", "provenance__split"))
+
+
+@pytest.mark.parametrize("text", ["one", "won"])
+def test_a_corrected_speaker_and_split_are_taken(tmp_path, capsys, text):
+    filed(tmp_path, speaker="ann", split="train")
+    assert filed(tmp_path, text=text, speaker="bo", split="test") == [("007", text, "bo", "test")]
+    assert "updated 1" in capsys.readouterr().err
+
+
+def test_a_speaker_in_a_release_cannot_change(tmp_path, capsys):
+    filed(tmp_path, speaker="ann")
+    freeze(Corpus.objects.get(), "1")
+    with pytest.raises(CommandError):
+        filed(tmp_path, speaker="bo")
+    assert "in a release, which cannot change, for the speaker 'ann'" in capsys.readouterr().err
+    assert Segment.objects.get().speaker == "ann"
+
+
+def test_the_same_speech_under_a_new_id_is_there_once(tmp_path):
+    filed(tmp_path)
+    assert filed(tmp_path, id=7) == [("007", "one", "", None)]
+    assert filed(tmp_path, id=7, text="won") == [("7", "won", "", None)]
+    assert len(filed(tmp_path, id=8, text="too", speaker="someone else")) == 2
