@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from corpus import bulk
 from corpus.models import Origin, Reason, Revision, Segment, Status, Tally, User
@@ -21,6 +21,7 @@ MACHINE_ORIGINS = {Origin.IMPORT, Origin.MODEL, Origin.FIX}
 PERSONAL_TEXT = "personal_text"  # a flag: the rules found personal information in the text
 WITHDRAWN = "withdrawn"  # a flag: a takedown erased it, and nothing may change it again
 HIDDEN = "hidden"  # the reason under which hidden segments are tallied
+TOUCHING_MS = 200  # neighbours may overlap by this much and share no word
 STATE = "status flags hidden start_ms end_ms dialect"  # the columns that `_state` fills
 
 
@@ -100,6 +101,28 @@ def inserting(new: Sequence[NewSegment], **revision: Any) -> Iterator[Sequence[i
     _count(removed=[], added=new)
 
 
+def within(start_ms: Any, end_ms: Any) -> Q:
+    """A segment that may share a word with this stretch of its recording."""
+    return Q(start_ms__lt=end_ms - TOUCHING_MS, end_ms__gt=start_ms + TOUCHING_MS)
+
+
+def overlapping(recording: Any, start_ms: Any, end_ms: Any) -> QuerySet[Segment]:
+    return Segment.objects.filter(within(start_ms, end_ms), recording=recording)
+
+
+def withheld(path: str = "") -> Q:
+    """A segment whose words must not be shown: hidden, or replaced by one that is."""
+    place = (OuterRef(path + name) for name in ("recording", "start_ms", "end_ms"))
+    in_hidden = Exists(overlapping(*place).filter(hidden=True))
+    return Q((f"{path}hidden", True)) | Q((f"{path}status", Status.RETIRED)) & Q(in_hidden)
+
+
+def is_withheld(segment: Segment) -> bool:
+    if segment.status != Status.RETIRED:
+        return segment.hidden
+    return Segment.objects.filter(withheld(), pk=segment.pk).exists()
+
+
 def is_open_to_machines(segment: Segment) -> bool:
     """False once people have settled it, disputed it, flagged it out, or split or joined it."""
     if segment.status == Status.EXCLUDED:
@@ -131,6 +154,12 @@ def reimport(newer: Mapping[int, NewSegment]) -> list[int]:
     if before:
         backlog.note(before[0].corpus_id, [segment.pk for segment in before])
     return [segment.pk for segment in before]
+
+
+def set_speakers(corpus_id: int, rows: Mapping[int, str]) -> None:
+    """Only of segments that no release holds, since exports read the speaker from here."""
+    bulk.update(Segment, "speaker", [(rows[pk], pk) for pk in sorted(rows)])
+    backlog.note(corpus_id, sorted(rows))
 
 
 @transaction.atomic
@@ -231,6 +260,10 @@ def locked(ids: list[int]) -> QuerySet[Segment]:
 def _changed(before: Segment, after: Segment) -> None:
     _count(removed=[before], added=[after])
     backlog.note(before.corpus_id, [before.pk])
+    if before.hidden != after.hidden:  # and so has whether these are withheld
+        replaced = overlapping(before.recording_id, before.start_ms, before.end_ms)
+        replaced = replaced.filter(status=Status.RETIRED).order_by("pk")
+        backlog.note(before.corpus_id, replaced.values_list("pk", flat=True))
 
 
 def _lock(segment: Segment) -> Segment:

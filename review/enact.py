@@ -1,5 +1,7 @@
 """Carrying out a verdict: the segment's text and status, and its case."""
 
+from dataclasses import replace
+
 from django.utils import timezone
 from rapidfuzz.distance import Levenshtein
 
@@ -8,7 +10,7 @@ from corpus.models import Origin, Segment, Status, User
 from corpus.segments import PERSONAL_TEXT, WITHDRAWN
 from review import reshape
 from review.dossier import Dossier
-from review.models import Case, Flag
+from review.models import Case, Flag, Reshaping
 from review.verdict import Reason, Verdict, by_people_alone, counted, is_heard_for_audit
 
 HIDING = {Flag.PERSONAL_INFORMATION, PERSONAL_TEXT}
@@ -19,12 +21,14 @@ REWRITE_WORDS, REWRITE_LIKENESS = 6, 0.5  # a text this long, of which less than
 def enact(dossier: Dossier, verdict: Verdict) -> Case:
     """Write to the segment, which must be locked. Returns its case, for the caller to save."""
     segment, before = dossier.segment, dossier.case
+    reshaping = reshape.that_retired(segment) if segment.status == Status.RETIRED else None
+    had = reshaping.retired[str(segment.pk)] if reshaping else segment.status
     case = Case(
         segment=segment,
         corpus=dossier.corpus,
         state=Case.State.CLOSED,
         since=timezone.now(),
-        unheard_status=_unheard_status(segment, before),
+        unheard_status=_unheard_status(had, before),
     )
     piece = reshape.Piece(
         verdict.text, verdict.shape.start_ms, verdict.shape.end_ms, verdict.shape.dialect
@@ -33,13 +37,22 @@ def enact(dossier: Dossier, verdict: Verdict) -> Case:
         case.reshaped = repr((piece, verdict.shape))
     if segment.status == Status.UNLABELLED or WITHDRAWN in segment.flags:
         return case
+    status, piece = _outcome(dossier, verdict, piece, case)
     if segment.status == Status.RETIRED:
-        stands = before is not None and before.reshaped == case.reshaped
-        if stands or not reshape.restore(segment):
+        if not reshaping:
             return case
-        _follow_reshaping(segment)
+        if reshaping.segment_id == segment.pk:
+            stands = before is not None and before.reshaped == case.reshaped
+        else:  # its neighbour took it in, and will do so again with what it has become
+            stands = (status, piece) == (had, _piece_of(segment))
+        if stands:
+            return case
+        is_back = reshape.restore(reshaping, segment)
+        _follow(reshaping, segment)
+        if not is_back:
+            return case
 
-    _write(dossier, verdict, piece, case)
+    _write(dossier, verdict, status, piece)
     if case.reshaped:
         _reshape(segment, verdict, piece)
     case.state = _state(dossier, verdict)
@@ -53,24 +66,40 @@ def enact(dossier: Dossier, verdict: Verdict) -> Case:
     return case
 
 
-def _unheard_status(segment: Segment, case: Case | None) -> str:
+def _unheard_status(status: str, case: Case | None) -> str:
     """A machine may leave a segment out, or take it back in, while people are at work on it."""
-    if segment.status in (Status.WEAK, Status.UNLABELLED):
+    if status in (Status.WEAK, Status.UNLABELLED):
         return Status.WEAK
     if case is None:
-        return Status.WEAK if segment.status == Status.RETIRED else segment.status
+        return Status.WEAK if status == Status.RETIRED else status
     flagged_out = case.flags and case.state != Case.State.OPEN
-    by_machine = segment.status == Status.EXCLUDED and not flagged_out
+    by_machine = status == Status.EXCLUDED and not flagged_out
     return Status.EXCLUDED if by_machine else case.unheard_status
 
 
-def _write(dossier: Dossier, verdict: Verdict, piece: reshape.Piece, case: Case) -> None:
-    segment, now = dossier.segment, dossier.segment.current
-    status = verdict.status
+def _outcome(
+    dossier: Dossier, verdict: Verdict, piece: reshape.Piece, case: Case
+) -> tuple[Status, reshape.Piece]:
+    """Whatever is put out of use stays as it is: all of it must be silenced, and may come back."""
+    segment, status = dossier.segment, verdict.status
+    if status == Status.EXCLUDED or verdict.reason == Reason.REPORTED:
+        return status, _piece_of(segment)
     if status == Status.WEAK:
         status = Status(case.unheard_status)
         piece = dossier.base if status == Status.SETTLED else piece
-    if piece != reshape.Piece(now.text, now.start_ms, now.end_ms, now.dialect):
+    if PERSONAL_TEXT in segment.flags and not verdict.ruling:
+        piece = replace(piece, start_ms=segment.start_ms, end_ms=segment.end_ms)
+    return status, piece
+
+
+def _piece_of(segment: Segment) -> reshape.Piece:
+    now = segment.current
+    return reshape.Piece(now.text, now.start_ms, now.end_ms, now.dialect)
+
+
+def _write(dossier: Dossier, verdict: Verdict, status: Status, piece: reshape.Piece) -> None:
+    segment = dossier.segment
+    if piece != _piece_of(segment):
         origin, author = _author(verdict)
         segments.revise(
             segment,
@@ -104,12 +133,11 @@ def _reshape(segment: Segment, verdict: Verdict, piece: reshape.Piece) -> None:
         neighbour = Segment.objects.get(pk=verdict.shape.join or 0)
         reshape.join(segment, piece, neighbour=neighbour, origin=origin, author=author)
     if segment.status == Status.RETIRED:
-        _follow_reshaping(segment)
+        _follow(segment.reshapings.latest("pk"), segment)
 
 
-def _follow_reshaping(segment: Segment) -> None:
+def _follow(reshaping: Reshaping, segment: Segment) -> None:
     """The others that it made, retired or brought back need a place in line, or their case."""
-    reshaping = segment.reshapings.latest("pk")
     others = {*map(int, reshaping.retired), *reshaping.added} - {segment.pk}
     jobs.enqueue(segment.corpus, "rank", segments=sorted(others))
 

@@ -3,13 +3,14 @@
 from django.db.models import QuerySet
 
 from corpus.models import Corpus, Membership, Segment
+from corpus.segments import withheld
 from review.models import Comment, Standing, Vote
 
 
 def results(member: Membership) -> QuerySet[Vote]:
     """Their votes, newest first, except on segments that are now hidden."""
     votes = Vote.objects.filter(
-        volunteer=member.user_id, corpus=member.corpus_id, segment__hidden=False
+        ~withheld("segment__"), volunteer=member.user_id, corpus=member.corpus_id
     )
     return votes.select_related("answer__task", "segment__current").order_by("-answer")
 

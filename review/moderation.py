@@ -1,6 +1,7 @@
 """What moderators may do. A ruling is stored as an answer, so all can be recomputed from those."""
 
 import uuid
+from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
@@ -17,6 +18,7 @@ from review import queue
 from review import settle as settling
 from review.consensus import MAX_ANSWER_CHARACTERS
 from review.models import Answer, Case, Comment, Flag, LogEntry
+from review.verdict import SERIOUS
 
 MAX_COMMENT = 2000  # characters
 RECOMPUTED_AT_ONCE = 200  # segments; a job does the rest of what a blocked account touched
@@ -27,6 +29,19 @@ def waiting(corpus: Corpus, state: str) -> QuerySet[Case]:
     cases = Case.objects.filter(corpus=corpus).exclude(segment__status=Status.RETIRED)
     cases = cases.filter(flagged=True) if state == Case.State.FLAGGED else cases.filter(state=state)
     return cases.select_related("segment__current").order_by("since", "pk")
+
+
+def restorable(corpus: Corpus) -> QuerySet[Segment]:
+    """The hidden segments that a moderator may show again."""
+    # Asked apart, so that the index of hidden segments is used, not that of the whole corpus.
+    everywhere = Segment.objects.filter(hidden=True).values("pk")
+    return corpus.segments.filter(pk__in=everywhere).exclude(flags=[WITHDRAWN])
+
+
+def require_seen(segment: Segment, flags: Collection[str]) -> None:
+    """A ruling dismisses flags, so its author must have been shown the serious ones."""
+    if SERIOUS.intersection(segment.flags).difference(flags):
+        raise Refusal(_("It has been flagged since you opened it. Look at it again."))
 
 
 def settle(moderator: Membership, segment: Segment, text: str, *, seen: int | None = None) -> None:
@@ -55,6 +70,8 @@ def exclude(moderator: Membership, segment: Segment, flags: list[str]) -> None:
     """Leave it out of releases. With the personal-information flag it is hidden too."""
     if not flags or not set(flags) <= set(Flag.values):
         raise Refusal(_("Say what is wrong with this segment."))
+    if Flag.PERSONAL_INFORMATION in segment.flags:  # only settling shows it again
+        flags = [*flags, Flag.PERSONAL_INFORMATION]
     action = LogEntry.Action.HIDE if Flag.PERSONAL_INFORMATION in flags else LogEntry.Action.EXCLUDE
     _rule(moderator, segment, action, None, kind=Answer.Kind.FLAG, flags=sorted(set(flags)))
 

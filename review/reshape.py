@@ -8,10 +8,10 @@ from django.db.models import Q, QuerySet
 from more_itertools import first
 
 from corpus import segments
-from corpus.models import Origin, Reading, Segment, Status, User
+from corpus.models import Origin, Provenance, Reading, Segment, Status, User
 from corpus.prepared import prepared
 from corpus.speech import Word
-from review.models import Reshaping
+from review.models import Reshaping, Vote
 
 MIN_SEGMENT_MS = 200
 MAX_JOINED_MS = 40_000
@@ -30,7 +30,7 @@ class Piece:
 
 def neighbours(segment: Segment) -> tuple[Segment | None, Segment | None]:
     """The segments before and after this one, apart from any that were made out of it."""
-    reshaping = _reshaping(segment)
+    reshaping = that_retired(segment) if segment.status == Status.RETIRED else None
     kin = (tuple(map(int, reshaping.retired)), tuple(reshaping.added)) if reshaping else ((), ())
     place = segment.recording_id, segment.pk, segment.start_ms
     before, after = (_next_to(*place, is_before=side, kin=kin) for side in (True, False))
@@ -55,7 +55,7 @@ def can_join(segment: Segment, neighbour: Segment) -> bool:
     first, second = sorted([segment, neighbour], key=lambda s: s.start_ms)
     return (
         not neighbour.hidden
-        and neighbour.status not in (Status.UNLABELLED, Status.EXCLUDED)
+        and neighbour.status not in (Status.UNLABELLED, Status.EXCLUDED, Status.DISPUTED)
         and first.end_ms < second.end_ms <= first.start_ms + MAX_JOINED_MS
         and second.start_ms - first.end_ms <= MAX_JOINED_GAP_MS
     )
@@ -117,35 +117,43 @@ def join(
     return _replace(segment, old, [whole], status, origin, author)
 
 
-@transaction.atomic
-def restore(segment: Segment) -> bool:
-    """Undo the split or join that this segment's answers caused, and say whether it was undone.
-
-    It stays if what it made has since been revised, hidden or reshaped again.
-    """
-    reshaping = _reshaping(segment)
-    if reshaping is None:
-        return False
-    added = _locked(*Segment.objects.filter(pk__in=reshaping.added))
-    if not added or any(new.revision_number > 1 for new in added):
-        return False
-    for new in added:
-        segments.mark(new, status=Status.RETIRED)
-    for old in Segment.objects.filter(pk__in=reshaping.retired):
-        segments.mark(old, status=Status(reshaping.retired[str(old.pk)]))
-    reshaping.undone = True
-    reshaping.save(update_fields=["undone"])
-    segment.refresh_from_db()
-    return True
-
-
-def _reshaping(segment: Segment) -> Reshaping | None:
-    return first(_reshapings(segment.pk), None)
+def that_retired(segment: Segment) -> Reshaping | None:
+    """Its own split or join, or the join of a neighbour."""
+    return first((r for r in _within(segment.recording_id) if str(segment.pk) in r.retired), None)
 
 
 @prepared
-def _reshapings(segment: int) -> QuerySet[Reshaping]:
-    return Reshaping.objects.filter(segment=segment, undone=False).order_by("pk")
+def _within(recording: int) -> QuerySet[Reshaping]:
+    return Reshaping.objects.filter(segment__recording=recording, undone=False)
+
+
+@transaction.atomic
+def restore(reshaping: Reshaping, segment: Segment) -> bool:
+    """Undo a split or join that retired this segment, and say whether it was undone.
+
+    It stays if anything has since been done to what it made. Any other half is then heard again.
+    """
+    is_split = len(reshaping.added) > 1
+    is_settled = is_split or set(reshaping.retired.values()) == {Status.SETTLED}
+    as_made = 1, Status.SETTLED if is_settled else Status.WEAK
+    added = segments.locked(reshaping.added)
+    ruled = set(Vote.objects.filter(segment__in=added, rules=True).values_list("segment"))
+    untouched = [
+        new
+        for new in added
+        if (new.revision_number, new.status) == as_made
+        and not (new.flags or new.hidden or (new.pk,) in ruled)
+    ]
+    is_undone = len(untouched) == len(added)
+    for new in untouched:
+        segments.mark(new, status=Status.RETIRED if is_undone else Status.WEAK)
+    if is_undone:
+        for old in Segment.objects.filter(pk__in=reshaping.retired):
+            segments.mark(old, status=Status(reshaping.retired[str(old.pk)]))
+        reshaping.undone = True
+        reshaping.save(update_fields=["undone"])
+        segment.refresh_from_db()
+    return is_undone
 
 
 def _locked(*wanted: Segment) -> list[Segment]:
@@ -183,6 +191,7 @@ def _replace(
     ]
     added = segments.add(new, origin=origin, author=author)
     _carry_readings(old, added)
+    _carry_provenance(old, added)
     for retired in old:
         segments.mark(retired, status=Status.RETIRED)
     segment.status = Status.RETIRED
@@ -209,4 +218,23 @@ def _carry_readings(old: list[Segment], added: list[Segment]) -> None:
         )
         for new in added
         for (kind, model), words in heard.items()
+    )
+
+
+def _carry_provenance(old: list[Segment], added: list[Segment]) -> None:
+    """The imported split, and labels such as a gender. Texts and numbers would not be true."""
+    if not (given := list(Provenance.objects.filter(segment__in=old))):
+        return
+    labels = {
+        name: value
+        for name, value in given[0].fields.items()
+        if isinstance(value, str) and " " not in value
+        if all(other.fields.get(name) == value for other in given)
+    }
+    # Speech that was partly for testing must not be trained on.
+    split = max(
+        (one.split for one in given), key=lambda name: name.lower()[:5] not in ("", "train")
+    )
+    Provenance.objects.bulk_create(
+        Provenance(segment=new, split=split, fields=labels) for new in added
     )

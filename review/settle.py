@@ -20,7 +20,7 @@ from corpus.segments import locked
 from review import audit, grading, ranking, reliability
 from review.dossier import Dossier, gather
 from review.enact import enact
-from review.models import Answer, Case, Flag, Task, Vote
+from review.models import Answer, Case, Task, Vote
 from review.models.answers import LEASED
 from review.verdict import SERIOUS, Verdict, reach
 
@@ -42,7 +42,7 @@ def answered(answer: Answer) -> None:
         jobs.ensure(corpus, "score")
     if segment.status == Status.SETTLED:
         ranking.learn_if_due(corpus)
-    elif segment.status == Status.RETIRED and Flag.PERSONAL_INFORMATION in answer.flags:
+    elif segment.status == Status.RETIRED and not SERIOUS.isdisjoint(answer.flags):
         _forward(answer, segment)
 
 
@@ -205,7 +205,7 @@ def _unscored(dossier: Dossier, verdict: Verdict) -> list[Fit]:
 
 
 def _forward(flag: Answer, retired: Segment) -> None:
-    """A late flag on a segment that was split or joined hides what took its place."""
+    """A late flag on a segment that was split or joined passes to what took its place."""
     heirs = Segment.objects.filter(
         recording=retired.recording_id, start_ms__lt=retired.end_ms, end_ms__gt=retired.start_ms
     ).exclude(status=Status.RETIRED)

@@ -1,9 +1,11 @@
 """Settling all but the words: boundaries, dialect, and whether to split or join."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median_low
 from typing import Any
+
+from rapidfuzz.distance import Levenshtein
 
 from review.dossier import Ballot
 from review.reliability import Level
@@ -33,15 +35,15 @@ def wished(ballot: Ballot) -> Shape:
     return Shape(piece.start_ms, piece.end_ms, piece.dialect, split, answer.join_id)
 
 
-def agreed(base: Piece, ballots: Sequence[Ballot]) -> Shape:
+def agreed(base: Piece, ballots: Sequence[Ballot], text: str) -> Shape:
     """A change is made if two people ask for it, or one careful person whom nobody contradicts.
 
     Leaving a boundary alone is no vote against moving it: most listeners attend to the words.
     But where a trusted volunteer has listened, only someone proven can bring a change about.
     """
-    before, wishes = unchanged(base), [wished(ballot) for ballot in ballots]
+    before, wishes = unchanged(base), [_wished_of(text, ballot) for ballot in ballots]
     chosen: dict[str, Any] = {}
-    in_doubt = has_lone_request = False
+    in_doubt, has_lone_request = False, any(wish.has_lone_request for wish in wishes)
     is_guarded = any(ballot.trust.level == Level.TRUSTED for ballot in ballots)
     for name, same in _SAME.items():
         old = chosen[name] = getattr(before, name)
@@ -64,6 +66,27 @@ def agreed(base: Piece, ballots: Sequence[Ballot]) -> Shape:
     if chosen["end_ms"] - chosen["start_ms"] < min(MIN_SEGMENT_MS, base.end_ms - base.start_ms):
         return Shape(base.start_ms, base.end_ms, base.dialect, in_doubt=True)
     return Shape(**chosen, in_doubt=in_doubt, has_lone_request=has_lone_request)
+
+
+def _wished_of(text: str, ballot: Ballot) -> Shape:
+    """A split falls between the same words. If words came or went just there, moderators decide."""
+    wish = wished(ballot)
+    if not wish.split or ballot.text == text:
+        return wish
+    (split_ms, cut), theirs, final = wish.split, ballot.text.split(), text.split()
+    reach, wanted = Levenshtein.distance(theirs, final), _halves(theirs, cut)
+    costs = {
+        word: sum(map(Levenshtein.distance, wanted, _halves(final, word)))
+        for word in range(max(0, cut - reach), min(len(final), cut + reach) + 1)
+    }
+    best = [word for word, cost in costs.items() if cost == min(costs.values())]
+    if len(best) == 1:
+        return replace(wish, split=(split_ms, best[0]))
+    return replace(wish, split=None, has_lone_request=True)
+
+
+def _halves(words: list[str], cut: int) -> tuple[str, str]:
+    return " ".join(words[:cut]), " ".join(words[cut:])
 
 
 def _same_time(one_ms: int, other_ms: int) -> bool:

@@ -162,7 +162,7 @@ def _by_words(dossier: Dossier, nothing: Verdict) -> Verdict:
     if not (settled and decision):
         in_audit, decision = decision is not None, _with_machine(dossier)
         settled = decision.settled and not in_audit
-    agreed = shape.agreed(dossier.base, writers)
+    agreed = shape.agreed(dossier.base, writers, decision.text)
     if not settled:
         reason = Reason.IN_DOUBT
     elif agreed.in_doubt:

@@ -12,6 +12,7 @@ from corpus.api.base.callers import ADMINS, MEMBERS, MODERATORS, role
 from corpus.api.base.endpoint import Call, operation
 from corpus.api.base.shapes import MAX_ROWS, Asked, Paging, Row, Shape, key, strings
 from corpus.models import Membership, Role, Status
+from corpus.segments import is_withheld
 from corpus.views import captions as caption_pages
 from corpus.views import clips
 from corpus.views.paging import Page
@@ -34,10 +35,10 @@ class Segment(Row):
 
 
 class ListedSegment(Segment):
-    """The text is null while the segment is hidden."""
+    """The text is null while the segment is hidden, or one that took its place is."""
 
     def to_representation(self, instance: Any) -> Any:
-        withheld = {"text": None, "speaker": ""} if instance.hidden else {}
+        withheld = {"text": None, "speaker": ""} if is_withheld(instance) else {}
         return super().to_representation(instance) | withheld
 
 

@@ -59,7 +59,7 @@ def of(segment: Segment, *, context_ms: int = 0, reveal: bool = False) -> Clip:
     end_ms = max(segment.end_ms, min(recording.duration_ms, segment.end_ms + context_ms))
     speech = segment.start_ms, segment.end_ms
     hidden = [s for s in public.hidden_spans(recording) if s[0] < end_ms and s[1] > start_ms]
-    if reveal and speech in hidden and WITHDRAWN not in segment.flags:
+    if reveal and segment.hidden and speech in hidden and WITHDRAWN not in segment.flags:
         hidden.remove(speech)
     return Clip(recording, start_ms, end_ms, speech, hidden)
 

@@ -125,7 +125,7 @@ class ReleaseEntry(models.Model):
     imported_split = models.CharField(max_length=50, blank=True)
     confidence = models.FloatField(null=True)
     context = models.TextField(blank=True)
-    fields = models.TextField(blank=True)  # JSON
+    fields = models.TextField(blank=True)  # JSON; of one that people left out, its flags
 
     class Meta:
         indexes = [

@@ -1,5 +1,6 @@
 """What differs between two versions, and between a version and what was imported."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ from more_itertools import chunked
 
 from corpus.models import LeftOut, Origin, Release, ReleaseEntry, Revision
 from corpus.releases import figures
+from corpus.segments import TOUCHING_MS
 
 ROWS_AT_ONCE = 2000
 BY_PEOPLE = [Origin.CONSENSUS, Origin.MODERATOR]
@@ -84,7 +86,7 @@ def corrections(release: Release) -> Iterator[dict[str, Any]]:
 
 def _action(release: Release, entry: ReleaseEntry, given: Revision) -> dict[str, Any]:
     if entry.reason == LeftOut.FLAGGED:
-        return {"action": "remove", "flags": entry.segment.flags}
+        return {"action": "remove", "flags": json.loads(entry.fields or "[]")}
     if entry.reason == LeftOut.REPLACED:
         pieces = [{"id": e.segment.name} | _said(e.revision) for e in _successors(release, entry)]
         return {"action": "replace", "by": pieces} if pieces else {}
@@ -98,8 +100,8 @@ def _successors(release: Release, entry: ReleaseEntry) -> QuerySet[ReleaseEntry]
         recording=entry.recording_id,
         segment__gt=entry.segment_id,
         segment__hidden=False,
-        revision__start_ms__lt=entry.revision.end_ms - figures.TOUCHING_MS,
-        revision__end_ms__gt=entry.revision.start_ms + figures.TOUCHING_MS,
+        revision__start_ms__lt=entry.revision.end_ms - TOUCHING_MS,
+        revision__end_ms__gt=entry.revision.start_ms + TOUCHING_MS,
     )
     return found.select_related("segment", "revision").order_by("revision__start_ms")
 

@@ -136,7 +136,7 @@ def changes(release: Release, after: int, until: int, *, everything: bool) -> Ch
             if row[width]:
                 found.closed.append(row[width])
             place = s.recording, s.pk, s.revision, subsets.draw(s.name), s.duration_ms
-            found.opened.append((*decision, *place, *_provenance(s, is_in=not fate[0])))
+            found.opened.append((*decision, *place, *_provenance(s, reason=fate[0])))
     return found
 
 
@@ -184,8 +184,10 @@ def _unusable(s: State) -> str:
     return "" if s.is_decoded else LeftOut.UNREAD_AUDIO.value
 
 
-def _provenance(s: State, *, is_in: bool) -> tuple[str, float | None, str, str]:
-    if not is_in or s.fields is None:
+def _provenance(s: State, *, reason: str) -> tuple[str, float | None, str, str]:
+    if reason == LeftOut.FLAGGED:
+        return "", None, "", s.flags
+    if reason or s.fields is None:
         return "", None, "", ""
     fields = "" if s.fields == "{}" else s.fields
     return s.imported_split or "", s.confidence, s.context or "", fields

@@ -9,6 +9,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 
 from corpus.models import LeftOut, Reason, Release, ReleaseEntry, Segment, Tier
 from corpus.releases import subsets
+from corpus.segments import overlapping
 
 # For each breakdown, rows of its columns' values followed by a count and a length in ms.
 Totals = dict[str, list[list[Any]]]
@@ -17,7 +18,6 @@ BREAKDOWNS = {
     "draws": ("split", "grade", "draw"),
     "sources": ("recording__source__name", "recording__source__licence", "recording__licence"),
 }
-TOUCHING_MS = 200  # neighbours may overlap by this much and share no word
 REASONS = dict(LeftOut.choices) | dict(Reason.choices)
 
 
@@ -76,11 +76,8 @@ def withheld(release: Release) -> QuerySet[ReleaseEntry]:
     One that overlaps a hidden segment may have its words, and no longer has all of its own sound.
     """
     hidden = Segment.objects.filter(hidden=True)
-    inside = hidden.filter(
-        recording=OuterRef("recording"),
-        start_ms__lt=OuterRef("revision__end_ms") - TOUCHING_MS,
-        end_ms__gt=OuterRef("revision__start_ms") + TOUCHING_MS,
-    )
+    place = map(OuterRef, ("recording", "revision__start_ms", "revision__end_ms"))
+    inside = overlapping(*place).filter(hidden=True)
     spoilt = Q(segment__hidden=True) | Q(revision__text="") | Exists(inside)
     return release.entries().filter(spoilt, recording__in=hidden.values("recording"))
 

@@ -43,7 +43,7 @@ from corpus.releases import downloads, drafts, figures, quoting
 from corpus.releases.building import review_side
 from corpus.releases.rules import Rules
 from corpus.search import backlog, index
-from corpus.segments import WITHDRAWN
+from corpus.segments import TOUCHING_MS, WITHDRAWN
 from corpus.text.written import clean
 
 Target = Segment | Recording | Source
@@ -169,13 +169,8 @@ def _either(*found: QuerySet[Recording]) -> QuerySet[Recording]:
 
 def _overlapping(segment: Segment) -> QuerySet[Segment]:
     twins = _with_twins(segment.corpus_id, Q(pk=segment.recording_id))
-    return Segment.objects.filter(_within(segment), recording__in=twins)
-
-
-def _within(segment: Segment) -> Q:
-    return Q(
-        start_ms__lt=segment.end_ms - figures.TOUCHING_MS,
-        end_ms__gt=segment.start_ms + figures.TOUCHING_MS,
+    return Segment.objects.filter(
+        segments.within(segment.start_ms, segment.end_ms), recording__in=twins
     )
 
 
@@ -220,8 +215,10 @@ def _erase_text(ids: list[int]) -> None:
 def _erase_from_neighbours(gone: Segment, recordings: QuerySet[Recording]) -> None:
     """A neighbour's boundary may once have reached into it, or someone may have asked for that."""
     around = Segment.objects.filter(recording__in=recordings)
-    Revision.objects.filter(_within(gone), segment__in=around).update(text="")
-    inside = gone.start_ms + figures.TOUCHING_MS, gone.end_ms - figures.TOUCHING_MS
+    Revision.objects.filter(segments.within(gone.start_ms, gone.end_ms), segment__in=around).update(
+        text=""
+    )
+    inside = gone.start_ms + TOUCHING_MS, gone.end_ms - TOUCHING_MS
     ids = sorted(review_side().erase_reaching(around, *inside))
     Excerpt.objects.filter(pk__in=ids).update(heard="")
     for model in Fit, Reading:

@@ -8,8 +8,7 @@ from itertools import accumulate, count
 from corpus import segments
 from corpus.models import DroppedSpan, Excerpt, Origin, Recording, Segment, Status, Validation
 from corpus.models.texts import NO_TEXT
-from corpus.releases.figures import TOUCHING_MS
-from corpus.segments import NewSegment
+from corpus.segments import TOUCHING_MS, NewSegment
 from corpus.text import personal
 from pipeline import assess, label, selection
 from pipeline.alignment.plan import Span

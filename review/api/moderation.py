@@ -81,6 +81,11 @@ class Wording(Asked):
 
 class Ruling(Wording):
     seen = key(required=False, help_text="Refuse unless this is still its `revision_number`.")
+    seen_flags = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="Refuse if it is flagged as personal or offensive, and that is not among these.",
+    )
 
 
 class Correction(Wording):
@@ -106,10 +111,9 @@ class Queue(Paging):
 @operation(MODERATORS, query=Queue, lists=Matter)
 def waiting(call: Call, moderator: Membership) -> Page:
     """The segments that are disputed, flagged or hidden, with their answers."""
-    name, rows = call.query["queue"], _segments(moderator).filter(hidden=True)
-    if name != "hidden":
-        rows = queues.waiting(moderator, name).select_related("current")
-    listed = call.page(rows, newest_first=False)
+    name, hidden = call.query["queue"], moderation.restorable(moderator.corpus)
+    rows = hidden if name == "hidden" else queues.waiting(moderator, name)
+    listed = call.page(rows.select_related("current"), newest_first=False)
     return Page(queues.matters(listed.rows), listed.next_key, listed.is_first)
 
 
@@ -155,7 +159,9 @@ def comment(call: Call, member: Membership, pk: int) -> Any:
 @operation(DECIDERS, takes=Ruling, gives=Segment)
 def settle(call: Call, moderator: Membership, pk: int) -> models.Segment:
     """Settle on a text. Flags are dismissed, and a hidden segment is shown again."""
-    moderation.settle(moderator, _segment(moderator, pk), **call.body)
+    found = _segment(moderator, pk)
+    moderation.require_seen(found, call.body.get("seen_flags", found.flags))
+    moderation.settle(moderator, found, call.body["text"], seen=call.body.get("seen"))
     return _segment(moderator, pk)
 
 

@@ -6,7 +6,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from corpus.models import Membership, Role, Segment
-from corpus.segments import WITHDRAWN
 from corpus.views.access import page, requires
 from corpus.views.paging import paged
 from review import moderation
@@ -64,10 +63,7 @@ def flags(request: HttpRequest, member: Membership) -> HttpResponse:
 
 @requires(Role.MODERATOR)
 def hidden(request: HttpRequest, member: Membership) -> HttpResponse:
-    # Asked apart, so that the index of hidden segments is used, not that of the whole corpus.
-    everywhere = Segment.objects.filter(hidden=True).values("pk")
-    restorable = member.corpus.segments.filter(pk__in=everywhere).exclude(flags=[WITHDRAWN])
-    return _queue(request, member, "review/hidden.html", restorable)
+    return _queue(request, member, "review/hidden.html", moderation.restorable(member.corpus))
 
 
 @requires(Role.MODERATOR)

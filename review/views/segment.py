@@ -27,6 +27,7 @@ class ActionForm(forms.Form):
     text = forms.CharField(required=False, max_length=MAX_TEXT)
     comment = forms.CharField(required=False, max_length=MAX_TEXT)
     seen = forms.IntegerField(required=False)  # the revision that was on the page
+    seen_flags = forms.CharField(required=False)  # and its flags, with spaces between
     number = forms.IntegerField(required=False)  # the revision to go back to
     answer = forms.IntegerField(required=False)  # the one to adopt
 
@@ -93,10 +94,13 @@ def _act(
     text: str,
     comment: str,
     seen: int | None,
+    seen_flags: str,
     number: int | None,
     answer: int | None,
 ) -> str:
     """Do what was asked, and say what was done. `moderation` checks the member's role."""
+    if action not in ("comment", "recompute") and member.moderates:
+        moderation.require_seen(segment, seen_flags.split())
     match action:
         case "comment":
             moderation.comment(member, segment, comment)

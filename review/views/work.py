@@ -14,6 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
+from corpus import segments
 from corpus.forms.accounts import PreferencesForm
 from corpus.models import Membership, Role, User
 from corpus.views.access import page, requires, signed_in
@@ -72,7 +73,7 @@ def _records(user: User) -> Iterator[dict[str, Any]]:
     place = {
         "corpus_name": F("segment__corpus__name"),
         "segment_name": F("segment__name"),
-        "hidden": F("segment__hidden"),
+        "hidden": segments.withheld("segment__"),
     }
     written = {
         "answer": user.answers.order_by("pk").values(*ANSWER_FIELDS, **place),

@@ -22,6 +22,10 @@ def split(segment):
     return reshape.split(segment, piece(segment, text), split_ms=1000, split_word=1, **BY)
 
 
+def restore(segment):
+    return reshape.restore(reshape.that_retired(segment), segment)
+
+
 def state(found=None):
     found = found or Segment.objects.exclude(status=Status.RETIRED).order_by("start_ms")
     return [(s.current.text, s.start_ms, s.end_ms, s.status, s.readings.get().text) for s in found]
@@ -54,13 +58,14 @@ def test_a_split_can_be_undone_and_done_again(made):
     before = state()
     first = split(made[0])
     assert reshape.neighbours(made[0]) == (None, made[1])
-    assert reshape.restore(made[0])
+    assert restore(made[0])
     assert state() == before
-    assert not reshape.restore(made[0])
+    assert not reshape.that_retired(made[0])
     assert len({s.name for s in first + split(made[0])}) == 4
 
 
 def test_a_split_stays_once_a_half_has_been_revised(made):
     half, _ = split(made[0])
     segments.revise(half, text="one", status=Status.SETTLED, **BY)
-    assert not reshape.restore(made[0])
+    assert not restore(made[0])
+    assert [row[3] for row in state()[:2]] == ["settled", "weak"]  # nobody vouches for the other

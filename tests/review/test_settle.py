@@ -261,12 +261,12 @@ def test_an_agreed_split_is_made_once_and_undo_reverses_it(corpus, segment, peop
     assert latest(segment).status == Status.WEAK
 
 
-def test_a_late_flag_on_a_joined_segment_hides_what_took_its_place(corpus, people, admin):
+def test_a_late_flag_on_a_joined_segment_parts_them_and_hides_it(corpus, people, admin):
     first, second = make.labelled(corpus, HEARD, "call me on the usual number")
     on(first, admin, join="after")
     flag(second, people[0], "personal_information")
-    [joined] = queue.in_order(corpus)
-    assert joined.hidden
+    crowd.run_review_jobs()
+    assert [(s, s.hidden) for s in queue.in_order(corpus)] == [(first, False), (second, True)]
 
 
 def test_newcomers_cannot_vouch_for_each_other_but_a_careful_person_can(corpus, people):

@@ -124,6 +124,7 @@ def test_corrections_are_keyed_by_imported_ids(released, tmp_path):
     segments.mark(Segment.objects.get(name="t"), status=Status.EXCLUDED, flags=["bad_audio"])
     settle(make.labelled(corrected.corpus, "not imported")[0], "never upstream")
     call_command("release", "talks", "2")
+    segments.mark(Segment.objects.get(name="t"), status=Status.WEAK, flags=[])  # too late for it
     fix, pieces, removal = rows(
         export(tmp_path / "o", "corrections", version="2") / "corrections.jsonl"
     )

@@ -27,7 +27,8 @@ def page_of(segment):
 
 def act(client, segment, action, **fields):
     segment.refresh_from_db()
-    data = {"action": action, "seen": segment.revision_number} | fields
+    data = {"action": action, "seen": segment.revision_number}
+    data |= {"seen_flags": " ".join(segment.flags)} | fields
     return client.post(page_of(segment), data)
 
 
