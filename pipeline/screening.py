@@ -16,7 +16,7 @@ from corpus.models import Corpus, ScreenedFile, Source
 from corpus.policy import Policy
 from corpus.text.written import clean
 
-RESTRICTIONS = [r"\bnc\b|non-?commercial", r"\bnd\b|no ?deriv"]
+RESTRICTIONS = [r"(?<![a-z])nc(?![a-z])|non\W?commercial", r"(?<![a-z])nd(?![a-z])|non?\W?deriv"]
 MAX_INFO_BYTES = 64 * 2**20
 # Our names for a table's columns, and what else they may be called; yt-dlp's names among them.
 COLUMNS = {
@@ -150,10 +150,13 @@ def reason(file: About, name: str, rules: Policy) -> ScreenedFile.Reason | None:
     return None
 
 
-def admits(corpus: Corpus, audio: Path, file: About) -> bool:
+def admits(corpus: Corpus, audio: Path, file: About, *, dry_run: bool = False) -> bool:
     """Apply the corpus's rules, and keep the outcome for the funnel."""
     place: dict[str, Any] = {"corpus": corpus, "path": clean(str(audio.resolve()))}
-    if found := reason(file, audio.stem, policy.of(corpus, file.dialect)):
+    found = reason(file, audio.stem, policy.of(corpus, file.dialect))
+    if dry_run:
+        return not found
+    if found:
         outcome = {"reason": found, "duration_ms": file.duration_ms or 0}
         ScreenedFile.objects.update_or_create(**place, defaults=outcome)
     elif (earlier := ScreenedFile.objects.filter(**place)).exists():

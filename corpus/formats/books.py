@@ -34,10 +34,10 @@ def read(path: Path) -> str:
         raise Refusal(f"{path}: not plain text, HTML, EPUB, SRT or WebVTT. Save it as one of them.")
     if suffix in PAGES:
         text = _page(path, text)
-    elif suffix != ".epub" and (said := captions.text(text)) is not None:
+    elif suffix in CAPTIONS or (suffix != ".epub" and captions.begins_as_such(text)):
+        if (said := captions.text(text)) is None:
+            raise Refusal(f"{path}: no cue has times such as 00:00:01.000 --> 00:00:04.000.")
         text = said
-    elif suffix in CAPTIONS:
-        raise Refusal(f"{path}: no cue has times such as 00:00:01.000 --> 00:00:04.000.")
     if not re.search(r"\w", text):
         raise Refusal(f"{path}: there are no words in it.")
     return text

@@ -12,7 +12,12 @@ from corpus.formats.released import About, ReleasedRecording
 FLASH_SECONDS = 0.05  # YouTube shows a line again for 10 ms before it rolls up
 
 _TIME = r"(-?\d{1,4}(?::\d{1,2}){1,2}(?:[.,]\d{1,6})?)"
-_TIMING = re.compile(rf"^[^\w\n-]{{0,9}}{_TIME}[ \t]*-+ ?>[ \t]*{_TIME}.*\n?", re.MULTILINE)
+_GAP = r"[ \t\u200e\u200f\u202a-\u202e]*"
+# Whisper prints the words on the same line, after a bracket.
+_TIMING = re.compile(
+    rf"^[^\w\n-]{{0,9}}{_TIME}{_GAP}-+ ?>{_GAP}{_TIME}(?:\] +(?=\S)|.*\n?)", re.MULTILINE
+)
+_OPENING = re.compile(r"\W*(?:WEBVTT|\d*\s*$)")
 _MARKUP = re.compile(
     r"<rt>[^<]*|</?(?:[cvibu]|lang|ruby|rt|font|span)(?:[. \t][^<>]{0,200})?>|<[\d:.]{5,14}>"
     r"|\{\\[^{}]{0,200}\}",
@@ -28,6 +33,12 @@ class Cue:
     start: float  # seconds
     end: float
     lines: list[str]
+
+
+def begins_as_such(content: str) -> bool:
+    """A book or a diary may have a line that looks like a cue's times."""
+    first = _TIMING.search(content.replace("\r", "\n"))
+    return bool(first and _OPENING.match(content[: first.start()]))
 
 
 def text(content: str) -> str | None:

@@ -47,10 +47,9 @@ def items(path: Path, prefix: str) -> Iterator[Record | Refusal]:
         raise Refusal(f"{path}, item {number + 1}: not JSON, or cut short ({cause}).") from error
 
 
-def whole(path: Path) -> dict[str, Any]:
+def whole(file: TextIO, path: Path) -> dict[str, Any]:
     """A JSON document about one recording."""
-    with open_text(path) as file:
-        text = file.read(MAX_ITEM_CHARACTERS + 1)
+    text = file.read(MAX_ITEM_CHARACTERS + 1)
     if len(text) > MAX_ITEM_CHARACTERS:
         raise Refusal(f"{path}: over the limit of {MAX_ITEM_CHARACTERS:,} characters.")
     if isinstance(record := _parsed(str(path), text), Refusal):

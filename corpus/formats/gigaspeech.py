@@ -33,13 +33,18 @@ def read(path: Path, roots: Roots) -> Rows:
     finder = Finder(path.parent, roots)
 
     def convert(place: str, audio: dict[str, Any]) -> Rows:
-        written = audio.get("path") or _named_after(audio["aid"], path.parent)
+        aid = audio["aid"]
+        written = audio.get("path") or _named_after(aid, path.parent)
         fields = rows.packed(rows.without(audio, "aid", "path", "segments"))
-        for segment in audio["segments"]:
-            row = _row(segment) | {"audio_filepath": written, "recording_id": audio["aid"]}
+
+        def one(place: str, segment: dict[str, Any]) -> Rows:
+            row = _row(segment) | {"audio_filepath": written, "recording_id": aid}
             # The audio's own "source" is a kind, such as podcast, and names no show.
-            row.setdefault("source", audio["aid"])
+            row.setdefault("source", aid)
             yield rows.entry(place, row, finder.find, recording_fields=fields)
+
+        numbered = enumerate(audio["segments"], 1)
+        return rows.converted(((f"{place}, segment {n}", segment) for n, segment in numbered), one)
 
     return rows.converted(documents.items(path, "audios.item"), convert)
 

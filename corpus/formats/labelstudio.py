@@ -2,18 +2,24 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from more_itertools import first, last
+
 from corpus.audio.stored import Stored
 from corpus.errors import Refusal
 from corpus.formats import documents, rows
+from corpus.formats.documents import Record
 from corpus.formats.entry import Rows
 from corpus.formats.files import MEDIA_SUFFIXES
 from corpus.formats.roots import ADDRESS, Finder, Roots
 
 MARKS = ('"annotations"', '"predictions"', '"annotation_id"')
+TEXTS = "transcription", "transcript", "sentence", "text"  # the last is often the task's own
 UPLOAD_PREFIX = re.compile(r"(?<=/)[0-9a-f]{8}-(?=[^/]*$)")  # added to each uploaded file's name
 
 
@@ -53,7 +59,17 @@ def read(path: Path, roots: Roots) -> Rows:
             is_guess = "data" in task and not done
             yield rows.entry(place, shared | region, locate, checked=False if is_guess else None)
 
-    return rows.converted(documents.items(path, "item"), convert)
+    return rows.converted(_latest(documents.items(path, "item")), convert)
+
+
+def _latest(tasks: Iterator[Record | Refusal]) -> Iterator[Record | Refusal]:
+    """JSON-MIN repeats a task for each of its annotations."""
+
+    def task_of(record: Record | Refusal) -> object:
+        is_short = not isinstance(record, Refusal) and "annotation_id" in record[1]
+        return record[1].get("id", object()) if is_short else object()  # type: ignore[index]
+
+    return (last(same) for _, same in groupby(tasks, task_of))
 
 
 def _is_media(value: object) -> bool:
@@ -71,12 +87,16 @@ def _file(address: str) -> str:
 def _regions(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The results that share an id describe one region. Those with no times, the whole task."""
     regions: defaultdict[Any, dict[str, Any]] = defaultdict(dict)
+    boxes = {str(result.get("from_name")) for result in results if "text" in result["value"]}
+    box = next(iter(boxes)) if len(boxes) == 1 else _transcript_among(boxes)
     for result in results:
         value = result["value"]
         region = regions[result.get("id") if "start" in value else None]
         region |= {key: value[key] for key in ("start", "end") if key in value}
         if "text" in value:
-            region.setdefault("text", _joined(value["text"]))
+            name = str(result.get("from_name"))
+            key = "text" if name == box else f"other_{name}" if name in TEXTS else name
+            region.setdefault(key, _joined(value["text"]))
         elif (kind := result.get("type")) in value:  # labels, choices, a rating
             region[str(result.get("from_name", kind))] = _joined(value[kind])
     whole = regions.pop(None, {})
@@ -85,9 +105,17 @@ def _regions(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [whole | {"text": ""} | region for region in regions.values()]
 
 
+def _transcript_among(names: Iterable[str]) -> str:
+    names = sorted(names)
+    found = [name for word in TEXTS for name in names if word in name.lower()]
+    if names and not found:
+        raise Refusal(f'it has the texts {", ".join(names)}. Name one of them "transcription".')
+    return first(found, "")
+
+
 def _short_regions(task: dict[str, Any]) -> list[dict[str, Any]]:
     """JSON-MIN has a list of spans, and beside it a list of their texts."""
-    texts = task.pop("transcription", task.pop("text", ""))
+    texts = first([task.pop(name) for name in TEXTS if name in task], "")
     spans = next((k for k, v in task.items() if isinstance(v, list) and v and _is_span(v[0])), None)
     if spans is None:
         return [{"text": _joined(texts)}]

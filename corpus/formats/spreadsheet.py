@@ -6,7 +6,7 @@ from pathlib import Path
 from corpus.errors import Refusal
 from corpus.formats import rows, table
 from corpus.formats.documents import Record
-from corpus.formats.entry import Rows
+from corpus.formats.entry import BadRow, Rows
 from corpus.formats.roots import Finder, Roots
 
 SUFFIXES = {".csv", ".tsv", ".xlsx"}
@@ -37,6 +37,11 @@ def records(path: Path, columns: tuple[str, ...] = ("audio", "text")) -> Iterato
             continue
         if numbers is None:
             numbers = [key for key in row.cells if table.plain_name(key) in NUMBERS]
-        for key in numbers:
-            row.cells[key] = table.plain_number(row[key], is_ms=rows.is_in_ms(key))
-        yield f"{name}, line {row.line}", row.cells
+        place = f"{name}, line {row.line}"
+        try:
+            for key in numbers:
+                row.cells[key] = table.plain_number(row[key], is_ms=rows.is_in_ms(key))
+        except Refusal as cause:
+            yield BadRow(place, "", str(cause))
+        else:
+            yield place, row.cells

@@ -26,6 +26,7 @@ UNIT = re.compile(
     r"(?:_[(\[]?|[(\[])(?:(s|secs?|seconds)|(ms|msecs?|milliseconds)|[hms]+:[hms:.]+)[)\]]?$"
 )
 COMMAS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")  # between thousands
+POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 DECIMAL_COMMA = re.compile(r"([1-9]\d{0,2}(\.\d{3})+|[\d:]*),\d+")
 MARKS = str.maketrans("٫", ".", "٬\xa0\u202f")
 ID_OR_FILE = re.compile(r"\S*(\d|\.\w)\S*")
@@ -181,6 +182,8 @@ def plain_name(cell: str) -> str:
 def plain_number(cell: str, *, is_ms: bool = False) -> str:
     """Without marks for thousands, and with a point for the decimal mark, which may be a comma."""
     cell = cell.translate(MARKS)
+    if is_ms and POINTS.fullmatch(cell):
+        raise Refusal(f"the point in {cell} ms may mark decimals or thousands. Leave it out.")
     if (is_ms or "." in cell) and COMMAS.fullmatch(cell):
         return cell.replace(",", "")
     return cell.replace(".", "").replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell

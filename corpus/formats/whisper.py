@@ -8,7 +8,7 @@ from typing import Any
 from corpus.errors import Refusal
 from corpus.formats import documents, rows
 from corpus.formats.entry import Rows
-from corpus.formats.files import media_beside
+from corpus.formats.files import media_beside, open_text
 from corpus.formats.roots import Finder, Roots
 
 # The whole text comes first, and may be longer than the head.
@@ -25,7 +25,7 @@ def manifest(path: Path, head: str) -> Path | None:
 def read(path: Path, roots: Roots) -> Rows:
     if not (audio := media_beside(path)):
         raise Refusal(f"{path}: there is no audio named {path.stem} beside it.")
-    document, find = documents.whole(path), Finder(path.parent, roots).find
+    document, find = _document(path), Finder(path.parent, roots).find
     segments = document.get("segments", document.get("transcription"))
     if not isinstance(segments, list):
         raise Refusal(f'{path}: there is no list of "segments" in it.')
@@ -44,3 +44,11 @@ def read(path: Path, roots: Roots) -> Rows:
 
     places = ((f"{path}, segment {number}", s) for number, s in enumerate(segments, 1))
     return rows.converted(places, convert)
+
+
+def _document(path: Path) -> dict[str, Any]:
+    """whisper.cpp writes UTF-8, but cuts letters in half where its tokens do."""
+    with path.open("rb") as file:
+        is_cpp = b'"systeminfo"' in file.read(100)
+    with path.open(encoding="utf-8-sig", errors="replace") if is_cpp else open_text(path) as text:
+        return documents.whole(text, path)

@@ -59,20 +59,24 @@ _SPOKEN_ADDRESS = re.compile(
     rf"(?!\S+ (?:at|ات) )(?:(?P<provider>{_PROVIDER})(?: (?:{_DOT}) \S+){{0,2}}"
     rf"|(?:\S+ ){{1,3}}?(?:{_DOT}) \S+(?: (?:{_DOT}) \S+){{0,2}})(?!\S)"
 )
+_MARKS = r"\u200e\u200f\u202a-\u202e\u2066-\u2069"  # of direction, which Arabic text puts anywhere
 _WRITTEN_ADDRESS = re.compile(
-    r"(?<![\w.+-])[\w.+-]{1,64} ?[@＠] ?[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.[^\W\d_]{2,24}"
+    rf"(?<![\w.+-])[\w.+-][\w.+{_MARKS}-]{{0,63}} ?[@＠] ?[\w{_MARKS}-]{{1,63}}"
+    rf"(?:\.[\w{_MARKS}-]{{1,63}}){{0,4}}\.[{_MARKS}]?[^\W\d_]{{2,24}}"
 )
 # What stands before "at" when the rest is a web site or an employer.
 _NOT_A_NAME = frozenset(
     "us me him her them it you out up online available found more site website page work works "
     "worked working job look is are was account".split()
 )
-_TOKEN = regex.compile(r"\d+|[\p{L}\p{M}]+|@|(?<=[\p{L}\d])\.(?=\p{Ll})")
+_TOKEN = regex.compile(r"\d+|[\p{L}\p{M}]+|@|(?<=[\p{L}\d])\.(?=\p{Ll}|(?:COM|ORG|NET|EDU|GOV)\b)")
 _DIGIT_OR_SIGN = re.compile(r"[\d@＠]")
 _ADDRESS_WORDS = frozenset({"at", "ات"})
 _DOMAIN = re.compile(rf"(?i)\w\.[a-z]|\b(?:{_DOT}|{_PROVIDER})\b|نقطة")
-# Amounts, decimals, dates, times and verses, whose digits are no one's.
+# Amounts, decimals, dates, times and verses, whose digits are no one's. But not after a
+# country's or an area's code.
 _FIGURE = re.compile(
+    r"(?P<phone>(?:\+\d{1,3}[ .]|\(\d{2,4}\) ?)\d[\d.]{6,14})|"
     r"[$£€¥₹] ?[\d,.]+|(?<![\d,.٬-])(?:\d{1,3}(?:[,٬]\d{3})+(?:\.\d+)?|\d{1,3}(?:\.\d{3}){2,}"
     r"|\d+[.٫]\d+|\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?:\d\d(?::\d\d)?)"
     r"(?![\d]|[.,-]\d)"
@@ -80,6 +84,7 @@ _FIGURE = re.compile(
 _POINT = ("point", "فاصله", "فاصل")
 _FILLERS = frozenset("uh um er erm dash hyphen اه ام شرطه".split())
 _YEARS = re.compile(r"(?:1[0-9]\d\d|20[0-4]\d)+")
+_ROUND = re.compile(r"[1-9]\d*00000|[1-9]\d\d0{3,}")
 _CUE_REACH_WORDS = 8
 _CARD_DIGITS = 16
 _MAX_DIGITS = 34  # the longest bank account number
@@ -123,7 +128,7 @@ def _may_hold_any(text: str) -> bool:
 
 
 def _blank(match: re.Match[str]) -> str:
-    return "x" * len(match[0])
+    return match[0] if match.lastgroup == "phone" else "x" * len(match[0])
 
 
 def _word(token: str) -> str:
@@ -179,11 +184,9 @@ def _is_personal(run: Run, words: list[str], cue: Kind | None) -> bool:
 
 
 def _is_quantity(run: Run, is_written: bool) -> bool:
-    """Nobody gives their number in millions, or has one that is round to the hundred thousand."""
+    """Nobody gives their number in millions, or has one that is nearly all noughts."""
     if is_written:
-        return (
-            len(run.numbers) == 1 and run.numbers[0].endswith("00000") and run.numbers[0][0] != "0"
-        )
+        return len(run.numbers) == 1 and bool(_ROUND.fullmatch(run.numbers[0]))
     spoken_whole = [number for number in run.numbers if number[0] != "0" and len(number) > 4]
     return len(run.numbers) < 3 or bool(spoken_whole and len(run.numbers) < 4)
 

@@ -26,6 +26,12 @@ def clean(text: str) -> str:
     return " ".join(_UNSTORABLE.sub("", text).split())
 
 
+def visible(text: str) -> str:
+    """Without joiners and direction marks, which keyboards and pasting add unseen."""
+    text = clean(text)
+    return text if text.isprintable() else clean("".join(filter(str.isprintable, text)))
+
+
 def subtags(language: str) -> tuple[str, str]:
     """The language and script ("" if unnamed) of a tag such as `ar-EG` or `pa_Arab_PK`."""
     first, *rest = language.strip().lower().replace("_", "-").split("-")

@@ -18,9 +18,9 @@ from corpus.formats.entry import BadRow, Rows
 from corpus.formats.lookup import Lookup
 from corpus.formats.roots import Outside
 from corpus.management.console import count
-from corpus.models import Corpus, Import, Recording
+from corpus.models import Corpus, Import
 from pipeline import screening
-from pipeline.ingest import audio, folders, manifests, recordings
+from pipeline.ingest import audio, folders, manifests
 from pipeline.ingest.options import Options
 from pipeline.ingest.report import Report
 from pipeline.ingest.texts import Texts
@@ -49,12 +49,15 @@ def ingest(corpus: Corpus, paths: Sequence[Path], report: Report, options: Optio
             manifests.add(corpus, rows, report, options, named)
             for loose in chunked(_loose(corpus, media, named, unread, report), FILES_AT_ONCE):
                 listed.meet(loose)
-                if options.dry_run:
-                    _count_new(corpus, loose, report)
-                else:
-                    audio.add(
-                        corpus, loose, report, dialect=options.dialect, listed=listed, texts=texts
-                    )
+                audio.add(
+                    corpus,
+                    loose,
+                    report,
+                    listed=listed,
+                    texts=texts,
+                    dialect=options.dialect,
+                    dry_run=options.dry_run,
+                )
                 report.step()
         for refusal in listed.unmet():
             report.refuse(refusal)
@@ -120,16 +123,3 @@ def _without(named: Lookup, media: Iterable[tuple[str, Any]]) -> Iterator[tuple[
     for batch in chunked(media, FILES_AT_ONCE):
         taken = named.many([real for real, _ in batch])
         yield from (pair for pair in batch if pair[0] not in taken)
-
-
-def _count_new(corpus: Corpus, paths: list[Path], report: Report) -> None:
-    """What `audio.add` would store."""
-    report.files_found += len(paths)
-    for _, found in recordings.examine(corpus, paths, report, copy=False):
-        if not isinstance(found, Recording):
-            report.refuse(found)
-        elif found.pk:
-            report.known += 1
-        else:
-            report.recordings += 1
-            report.duration_ms += found.duration_ms

@@ -36,10 +36,17 @@ def add(
     dialect: str,
     listed: screening.Listed,
     texts: Texts,
+    dry_run: bool,
 ) -> None:
-    known = _admitted(corpus, paths, report, listed, texts, dialect)
+    known = _admitted(corpus, paths, report, listed, texts, dialect, dry_run)
     report.files_found += len(known)
-    for batch in label.job_sized(_readable(corpus, known, report)):
+    files = _readable(corpus, known, report, dry_run)
+    for file in files if dry_run else ():
+        is_new = not file.recording.pk
+        report.known += not is_new
+        report.recordings += is_new
+        report.duration_ms += is_new * file.duration_ms
+    for batch in () if dry_run else label.job_sized(files):
         with corpora.locked(corpus):
             to_label, to_align = [], []
             for file in batch:
@@ -60,6 +67,7 @@ def _admitted(
     listed: screening.Listed,
     texts: Texts,
     dialect: str,
+    dry_run: bool,
 ) -> Known:
     """The files that pass screening by what is known before they are decoded."""
     known: Known = {}
@@ -69,8 +77,8 @@ def _admitted(
                 report.roots.check(info)
             about = screening.about(path, listed)
             about = replace(about, dialect=about.dialect or dialect)
-            if screening.admits(corpus, path, about):
-                known[path] = about, texts.of(path) if path.is_file() else None
+            if screening.admits(corpus, path, about, dry_run=dry_run):
+                known[path] = about, texts.of(path) if path.is_file() and not dry_run else None
             else:
                 report.screened += 1
         except Refusal as refusal:
@@ -78,18 +86,18 @@ def _admitted(
     return known
 
 
-def _readable(corpus: Corpus, known: Known, report: Report) -> Iterator[File]:
-    for path, recording in recordings.examine(corpus, known, report, copy=True):
+def _readable(corpus: Corpus, known: Known, report: Report, dry_run: bool) -> Iterator[File]:
+    for path, recording in recordings.examine(corpus, known, report, copy=not dry_run):
         about, text = known[path]
         if isinstance(recording, Refusal):
             report.refuse(recording)
         elif recording.pk or screening.admits(
-            corpus, path, replace(about, duration_ms=recording.duration_ms)
+            corpus, path, replace(about, duration_ms=recording.duration_ms), dry_run=dry_run
         ):
             yield File(recording, about, text)
         else:
             report.screened += 1
-            if not corpus.recordings.filter(audio_hash=recording.audio_hash).exists():
+            if not (dry_run or corpus.recordings.filter(audio_hash=recording.audio_hash).exists()):
                 store.delete(recording.path)
 
 

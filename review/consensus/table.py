@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corpus.errors import Refusal
 from corpus.formats import table
-from corpus.text.written import clean
+from corpus.text.written import clean, visible
 from review.consensus.decision import MAX_ANSWER_CHARACTERS
 
 
@@ -16,8 +16,9 @@ def answer_rows(path: Path) -> Iterator[table.Row | Refusal]:
     Ann and ANN are one person.
     """
     for row in table.rows(path, ["segment", "volunteer", "text"]):
-        row.cells["segment"] = clean(row["segment"])
-        row.cells["volunteer"] = unicodedata.normalize("NFKC", clean(row["volunteer"])).casefold()
+        row.cells["segment"] = clean(row["segment"]).strip("\u200e\u200f")
+        name = unicodedata.normalize("NFKC", visible(row["volunteer"]))
+        row.cells["volunteer"] = name.casefold()
         place = f"{path}, line {row.line}"
         if blank := [column for column in ("segment", "volunteer") if not row[column]]:
             yield Refusal(f"{place}: the {blank[0]} is not named.")

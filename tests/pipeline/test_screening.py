@@ -26,7 +26,7 @@ def ingest(*arguments):
     call_command("ingest", "talks", *map(str, arguments), "--language", "en")
 
 
-def test_files_are_screened_by_what_yt_dlp_wrote_and_can_come_in_later(tmp_path):
+def test_files_are_screened_by_what_yt_dlp_wrote_and_can_come_in_later(tmp_path, capsys):
     videos = {
         "good": {},
         "blocked": {"channel_id": "UC2"},
@@ -38,6 +38,9 @@ def test_files_are_screened_by_what_yt_dlp_wrote_and_can_come_in_later(tmp_path)
         sounds.save(tmp_path / f"{name} v1.2.opus", sounds.noise(1 if name == "brief" else 3, seed))
         (tmp_path / f"{name} v1.2.info.json").write_text(json.dumps(INFO | differences))
     call_command("policy", "talks", *RULES, "blocked_ids=uc2, UC9")
+    ingest(tmp_path, "--dry-run")
+    assert "added 1 recording (3 s); screened out 4 files" in capsys.readouterr().err
+    assert not ScreenedFile.objects.exists()
     ingest(tmp_path)
     source = Recording.objects.get(name="good v1.2").source
     assert (source.name, source.title) == ("UC1", "Kitchen talk")
@@ -96,7 +99,11 @@ def test_a_row_that_gives_only_a_dialect_does_not_let_a_blocked_channel_in(tmp_p
 
 
 @pytest.mark.parametrize(
-    ("licence", "reason"), [("CC-BY-4.0", None), ("CC-BY-NC-4.0", "licence"), ("CC-BY-ND", None)]
+    ("licence", "reason"),
+    [
+        *((name, None) for name in ("CC-BY-4.0", "CC-BY-ND")),
+        *((name, "licence") for name in ("CC-BY-NC-4.0", "CC-BY-NC4.0", "CC-BY Non Commercial")),
+    ],
 )
 def test_a_restricted_licence_must_be_named(licence, reason):
     rules = Policy(licences="cc-by, cc-by-nd")

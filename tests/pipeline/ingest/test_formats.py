@@ -280,6 +280,19 @@ def test_label_studio_predictions_are_never_settled(tmp_path):
             {"words": [(0, 1, "Good morning,"), (1, 2, "all")], "bo - words": [(2, 4, SECOND)]},
             {"", "bo"},
         ),
+        (
+            {"ann_words": [(0, 2, FIRST)], "ann_phones": [(0, 1, "g")], "bo": [(2, 4, SECOND)]},
+            {"ann", "bo"},
+        ),
+        (
+            {
+                "ORT-MAU": [(0, 2, FIRST)],
+                "MAU": [(0, 1, "g")],
+                "notes": [(0, 1, "a door slams, and so on")],
+                "bo - words": [(2, 4, SECOND)],
+            },
+            {"", "bo"},
+        ),
     ],
 )
 def test_textgrid(talk, form, tiers, speakers):
@@ -292,6 +305,54 @@ def test_textgrid(talk, form, tiers, speakers):
     ingest(talk.parent)
     assert sorted(stored().values()) == sorted(IN_ONE_FILE.values())
     assert set(Segment.objects.values_list("speaker", flat=True)) == speakers
+
+
+GRID = '"ooTextFile" "TextGrid" 0 4 <exists> 1\n"IntervalTier" "ann" 0 4 2\n5e-05 2 "item [1]"\n'
+
+
+@pytest.mark.parametrize(
+    ("rest", "told"),
+    [("", "it is cut short"), ('2 "x"', "line 4: there should be a number"), ('-1 4 "x"', "'-1")],
+)
+def test_a_textgrid_that_is_damaged_says_where(talk, capsys, rest, told):
+    talk.with_suffix(".TextGrid").write_text(GRID + rest)
+    with pytest.raises(CommandError):
+        ingest(talk.parent)
+    assert told in capsys.readouterr().err
+    talk.with_suffix(".TextGrid").write_text(GRID + '2 4 ""')
+    ingest(talk.parent)
+    assert list(stored().values()) == [("item [1]", 0, 2000, 300)]
+
+
+def test_label_studio_gives_the_transcript_that_a_person_wrote_last(tmp_path):
+    clips(tmp_path)
+    boxes = {"notes": "noisy clip", "transcription": FIRST}
+    result = [{"from_name": name, "value": {"text": [text]}} for name, text in boxes.items()]
+    task = {"annotations": [{"result": result}], "data": {"audio": "a.flac"}}
+    short = {"audio": "b.flac", "id": 2, "text": "a machine's guess"}
+    twice = [short | {"annotation_id": n, "transcript": t} for n, t in enumerate(["old", SECOND])]
+    (tmp_path / "full.json").write_text(json.dumps([task]))
+    (tmp_path / "min.json").write_text(json.dumps(twice))
+    ingest(tmp_path)
+    assert (stored(), of("a").fields["notes"]) == (IN_TWO_FILES, "noisy clip")
+
+
+def test_one_bad_segment_of_gigaspeech_costs_no_other(tmp_path, talk, capsys):
+    segments = [{"sid": "a"}, {"sid": "b", "begin_time": 2, "end_time": 4, "text_tn": "HI"}]
+    audio = {"aid": "POD1", "path": "audio/talk.flac", "segments": segments}
+    (tmp_path / "GigaSpeech.json").write_text(json.dumps({"audios": [audio]}))
+    with pytest.raises(CommandError, match="1 refused"):
+        ingest(tmp_path)
+    assert "item 1, segment 1: there is no 'text_tn'" in capsys.readouterr().err
+    assert list(stored()) == ["b"]
+
+
+def test_half_a_letter_in_a_token_of_whisper_cpp_garbles_nothing(talk):
+    segment = {"offsets": {"from": 0, "to": 2000}, "text": "نعم يا محمد", "tokens": [{"text": "?"}]}
+    written = json.dumps({"systeminfo": "", "transcription": [segment]}, ensure_ascii=False)
+    talk.with_suffix(".json").write_bytes(written.encode().replace(b"?", b"\xd9"))
+    ingest(talk.parent)
+    assert Segment.objects.get().current.text == "نعم يا محمد"
 
 
 TABLE = [

@@ -52,6 +52,12 @@ def test_milliseconds_that_are_taken_for_seconds_are_refused_in_the_first_row_to
         ingest(table("file,text,start,end", "talk.flac,one,0,1500", "talk.flac,two,2000,4000"))
 
 
+def test_a_point_in_milliseconds_is_not_guessed_at(table, capsys):
+    with pytest.raises(CommandError, match="1 refused"):
+        ingest(table("file;text;start_ms;end_ms", "talk.flac;one;0;1.500"))
+    assert "line 2: the point in 1.500 ms may mark decimals or" in capsys.readouterr().err
+
+
 def test_a_quotation_that_runs_over_rows_swallows_none_but_a_quoted_cell_stays_whole(table):
     rows = 'talk.flac,0,1,"He said', 'talk.flac,1,2,goodbye"', 'talk.flac,2,4,"So', 'a, b, c, d"'
     ingest(table("file,start,end,text", *rows))

@@ -32,7 +32,7 @@ def test_each_segment_gets_one_row_in_the_order_of_the_file(tmp_path, options):
 
 
 def test_a_name_in_another_letter_case_is_the_same_person(tmp_path):
-    said = {"Ann": "cat", "ann": "cat", "ANN": "cat", "bo": "dog", "cy": "dog"}
+    said = {"Ann": "cat", "ann": "cat", "\u200fANN": "cat", "bo": "dog", "cy": "dog"}
     rows = "".join(f"s\t{name}\tthe {word} sat\n" for name, word in said.items())
     assert "the dog sat" in merge(tmp_path, "segment\tvolunteer\ttext\n" + rows)
 
