@@ -15,16 +15,15 @@ from django.utils.translation import gettext as _
 from corpus.errors import Refusal
 from corpus.models import Allowance, Corpus, Link, Membership, Role, User
 from corpus.prepared import prepared
+from corpus.text.written import visible
 
 MAX_NAME = 150
 NAME_SIGNS = " @.+-_"
-DIRECTION_MARKS = "\u061c\u200e\u200f"  # which keyboards for Arabic and Hebrew add unseen
 
 
 def tidy(name: str) -> str:
     """The one way to write a name."""
-    seen = User.normalize_username(name).translate(dict.fromkeys(map(ord, DIRECTION_MARKS)))
-    return " ".join(seen.split())
+    return visible(User.normalize_username(name))
 
 
 def find(name: str) -> User | None:

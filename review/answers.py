@@ -15,7 +15,7 @@ from corpus.errors import Refusal
 from corpus.models import Membership, Status
 from corpus.prepared import prepared
 from corpus.segments import WITHDRAWN
-from corpus.text.written import clean
+from corpus.text.written import clean, visible
 from review import reshape, settle
 from review.models import Answer, Task
 
@@ -155,7 +155,7 @@ def _piece(task: Task, said: Said) -> reshape.Piece:
         seen.end_ms if said.end_ms is None else said.end_ms,
         seen.dialect if said.dialect is None else said.dialect,
     )
-    if not piece.text:
+    if not visible(piece.text):
         raise Refusal(_("The text is empty. If nobody speaks, flag the segment instead."))
     if len(piece.text) > len(task.text) + MAX_TEXT:
         raise Refusal(_("An answer can add at most %(limit)d characters.") % {"limit": MAX_TEXT})

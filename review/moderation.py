@@ -13,7 +13,7 @@ from corpus import jobs, links, members
 from corpus.errors import Refusal
 from corpus.models import Corpus, Link, Membership, Revision, Role, Segment, Status
 from corpus.segments import WITHDRAWN
-from corpus.text.written import clean
+from corpus.text.written import clean, visible
 from review import queue
 from review import settle as settling
 from review.consensus import MAX_ANSWER_CHARACTERS
@@ -47,7 +47,7 @@ def require_seen(segment: Segment, flags: Collection[str]) -> None:
 def settle(moderator: Membership, segment: Segment, text: str, *, seen: int | None = None) -> None:
     """Settle on this text, dismissing any flags. `seen` is the revision number that was shown."""
     text = clean(text)
-    if not text:
+    if not visible(text):
         raise Refusal(_("The text is empty. If nobody speaks, leave the segment out instead."))
     if len(text) > MAX_ANSWER_CHARACTERS:
         limit = {"limit": MAX_ANSWER_CHARACTERS}

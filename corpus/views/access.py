@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
+from urllib.parse import urlsplit, urlunsplit
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -28,7 +30,7 @@ def requires(role: Role, *, consent: bool = False) -> Callable[[View], View]:
         @wraps(view)
         def guarded(request: HttpRequest, corpus: str, **arguments: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
-                return redirect_to_login(request.get_full_path())
+                return _to_sign_in(request)
             found = get_object_or_404(Corpus, name=corpus)
             member = accounts.membership(request.user, found)
             if member is None:
@@ -50,10 +52,19 @@ def signed_in(view: View) -> View:
     @wraps(view)
     def guarded(request: HttpRequest) -> HttpResponseBase:
         if not isinstance(request.user, User):
-            return redirect_to_login(request.get_full_path())
+            return _to_sign_in(request)
         return view(request, request.user)
 
     return guarded
+
+
+def _to_sign_in(request: HttpRequest) -> HttpResponse:
+    """A form's address may not be a page, so its sender goes back to the page that held it."""
+    if request.method != "POST":
+        return redirect_to_login(request.get_full_path())
+    messages.warning(request, _("You had been signed out, so that was not saved."))
+    page = urlsplit(request.headers.get("Referer", "/"))
+    return redirect_to_login(urlunsplit(("", "", page.path, page.query, "")))
 
 
 def owes_consent(member: Membership) -> bool:

@@ -13,10 +13,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from corpus import links, members
+from corpus import accounts, links, members
 from corpus.forms.admin import InvitationForm, RoleForm
 from corpus.models import Membership, Role
-from corpus.text.written import clean
 from corpus.views.access import page, requires
 from corpus.views.paging import Page, paged
 from corpus.views.responses import posted, reporting
@@ -115,7 +114,7 @@ def unblock(request: HttpRequest, member: Membership, pk: int) -> HttpResponse:
 
 
 def _listed(request: HttpRequest, people: QuerySet[Membership]) -> Page:
-    wanted = clean(request.GET.get("name", ""))
+    wanted = accounts.tidy(request.GET.get("name", ""))
     return paged(request, people.filter(user__username__icontains=wanted))
 
 

@@ -10,16 +10,21 @@ import * as recent from "./recent.js";
 import * as status from "./status.js";
 import * as sync from "./sync.js";
 import * as view from "./view.js";
+import { visible } from "./words.js";
 
 const SETTLING_MS = 250; // a second tap this soon was meant for the task that has just gone
 const HEAD_START_MS = 150;
+const ABSORBED_MS = 2000; // by then they are at work on the next task, and it must not be swapped
 let outlook = null;
 let answeredAt = -Infinity;
 
 const counts = (answer) => Number(["transcript", "flag"].includes(answer?.kind));
 
 function refresh(autoplay = !document.hidden) {
-  if (line.tasks[0] !== view.task || !view.task) view.show(line.tasks[0], autoplay);
+  if (line.tasks[0] !== view.task || !view.task) {
+    view.show(line.tasks[0], autoplay);
+    if (view.draft?.refusal) notify("refused", { reason: view.draft.refusal });
+  }
   const canRevise = recent.standing().length > 0;
   $("undo").disabled = !canRevise;
   status.showRest(view.task ? null : (outlook ?? { reason: "ready" }), canRevise);
@@ -34,7 +39,7 @@ function record(task, draft, answer) {
 
 function putAway(task) {
   if (scrollY && scrollY > $("desk").offsetTop) $("desk").scrollIntoView();
-  drafts.discard(task);
+  drafts.finish(task, view.draft);
   line.remove(task);
   refresh();
 }
@@ -52,15 +57,15 @@ function answer(kind, flags) {
 
 /** `why` is "revising" while the earlier answer stands, and otherwise "undone". */
 function reopen({ task, draft }, why) {
-  drafts.save(task, { ...draft, reopened: why, spent_ms: 0 });
-  line.putFirst(task);
+  drafts.save(task, { ...draft, reopened: why, spent_ms: 0, refusal: null });
+  line.put(task, 0);
   refresh();
   notify(why);
 }
 
 export const actions = {
   send() {
-    if (!view.draft.text.trim()) return notify("no-text");
+    if (!visible(view.draft.text)) return notify("no-text");
     if (view.draft.heard || drafts.isCorrected(view.task, view.draft)) return answer("transcript");
     if (performance.now() - answeredAt < SETTLING_MS) return;
     notify("unheard");
@@ -72,8 +77,9 @@ export const actions = {
   undo() {
     const [last] = recent.standing();
     if (!last) return;
-    record(last.task, last.draft, { kind: "undo" });
-    reopen(last, "undone");
+    const draft = last.task.id === view.task?.id ? view.draft : last.draft; // it is being revised
+    record(last.task, draft, { kind: "undo" });
+    reopen({ task: last.task, draft }, "undone");
     sync.now();
   },
 };
@@ -84,10 +90,12 @@ function replied({ id, body }, reply) {
   const refused = recent.get(id);
   if (refused && body.kind !== "skip") {
     recent.remember(refused.task, refused.draft, "undo");
-    reopen(refused, "undone");
+    drafts.save(refused.task, { ...refused.draft, reopened: "undone", spent_ms: 0, refusal: reply.detail });
+    const isBusy = view.task && (drafts.exists(view.task) || performance.now() - answeredAt > ABSORBED_MS);
+    line.put(refused.task, isBusy && view.task.subject !== refused.task.subject ? 1 : 0);
+    refresh();
   }
-  const { ok, ...reasons } = reply;
-  notify("refused", { reason: Object.values(reasons).flat().join(" ") });
+  notify("refused", { reason: reply.detail });
 }
 
 function leased(lease) {

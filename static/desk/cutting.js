@@ -31,12 +31,17 @@ export function show(shown, itsDraft, itsWords) {
   $("join").value = draft.join ?? "";
 }
 
-/** The changes that keep a split at its word when the text becomes `text`. */
-export function followEdit({ text: old, split_word }, text) {
-  if (!split_word) return {};
-  const { a, b, bEnd } = compare(split(old), split(text)).find(({ aEnd }) => aEnd > split_word);
-  const index = Math.min(b + split_word - a, bEnd);
-  return index > 0 && index < split(text).length ? { split_word: index } : { split_word: null, split_ms: null };
+/**
+ * The changes that keep a split at its word when the text becomes `text`. It is compared with the
+ * text in which the split was made, so that a word can be rubbed out and typed again.
+ */
+export function followEdit({ text: old, split_word, split_ms, cut }, text) {
+  if (!cut && !split_word) return {};
+  cut = { text: old, word: split_word, ...cut, ms: split_ms ?? cut.ms };
+  const { a, b, bEnd } = compare(split(cut.text), split(text)).find(({ aEnd }) => aEnd > cut.word);
+  const index = Math.min(b + cut.word - a, bEnd);
+  const fits = index > 0 && index < split(text).length;
+  return { cut, split_word: fits ? index : null, split_ms: fits ? allowed("split_ms", cut.ms) : null };
 }
 
 /** The nearest time to `ms` that leaves room between this handle and those beside it. */
@@ -83,14 +88,14 @@ for (const name of HANDLES) {
 
 $("split_word").addEventListener("change", ({ target }) => {
   const index = Number(target.value);
-  if (!index) return change({ split_word: null, split_ms: null });
+  if (!index) return change({ split_word: null, split_ms: null, cut: null });
   const between_ms = (words[index - 1].end_ms + words[index].start_ms) / 2;
-  change({ split_word: index, split_ms: allowed("split_ms", between_ms), join: null });
+  change({ split_word: index, split_ms: allowed("split_ms", between_ms), join: null, cut: null });
   preview("split_ms");
 });
 
 $("join").addEventListener("change", ({ target }) => {
-  change({ join: target.value || null, split_word: null, split_ms: null });
+  change({ join: target.value || null, split_word: null, split_ms: null, cut: null });
 });
 
 export const reset = () => change(uncut(task));

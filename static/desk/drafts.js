@@ -1,7 +1,7 @@
 // A draft is all that the volunteer has done to a task so far. It is saved at every change.
 
 import { shelf } from "./storage.js";
-import { tidy } from "./words.js";
+import { tidy, visible } from "./words.js";
 
 const saved = shelf("draft");
 
@@ -11,6 +11,7 @@ export const uncut = ({ start_ms, end_ms }) => ({
   split_ms: null,
   split_word: null,
   join: null,
+  cut: null, // see cutting.followEdit
 });
 
 /** The saved draft, or a new one. */
@@ -23,7 +24,12 @@ export function of(task) {
 /** Only for the very text that it began from, or a planted error could reach a real answer. */
 export const exists = (task) => saved.get(task.subject)?.task.text === task.text;
 export const discard = (task) => saved.remove(task.subject);
-export const isCorrected = (task, draft) => tidy(draft.text) !== tidy(task.text);
+export const isCorrected = (task, draft) => visible(draft.text) !== visible(task.text);
+
+/** This draft is done with. One that another tab has typed stays. */
+export function finish(task, draft) {
+  if (of(task).text === draft.text || !isCorrected(task, of(task))) discard(task);
+}
 
 /** The task is saved with it, so that the work can be finished even after its lease has ended. */
 export function save(task, draft) {
@@ -50,7 +56,7 @@ export function extras(task, draft) {
 }
 
 export function asAnswer(draft, kind, flags) {
-  const { heard, reopened, ...said } = draft;
+  const { heard, reopened, refusal, cut, ...said } = draft;
   const { note, spent_ms } = said;
   return kind === "transcript"
     ? { kind, ...said, text: tidy(said.text) }

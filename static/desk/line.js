@@ -22,7 +22,7 @@ export function remove(task) {
   tasks = tasks.filter((other) => other.subject !== task.subject);
 }
 
-export function putFirst(task) {
+export function put(task, place) {
   remove(task);
-  tasks.unshift(task);
+  tasks.splice(place, 0, task);
 }

@@ -46,7 +46,7 @@ addEventListener("click", ({ target, detail }) => {
   const button = target.closest("button[data-action]");
   if (!button) return;
   const { action } = button.dataset;
-  if (detail === 2 && ["send", "skip"].includes(action)) return; // a double tap means it once
+  if (detail === 2 && ["send", "skip", "undo"].includes(action)) return; // a double tap means it once
   button.closest("dialog")?.close();
   run(action, button.value);
 });

@@ -28,6 +28,7 @@ async function call(method, path, body, options) {
   } catch {
     throw new Unavailable("offline");
   }
+  if (content.code === "consent_required") throw new Unavailable("new-licence");
   if ([401, 403].includes(response.status)) throw new Unavailable("signed-out");
   if (response.ok || [400, 404].includes(response.status)) return { ok: response.ok, ...content };
   throw new Unavailable("offline");

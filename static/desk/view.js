@@ -23,7 +23,7 @@ export function show(next, autoplay) {
   editor.show(task, draft.text);
   $("note").value = draft.note;
   $("dialect").value = draft.dialect;
-  if ($("dialect").selectedIndex < 0) $("dialect").value = "";
+  if ($("dialect").selectedIndex < 0) [$("dialect").value, draft.dialect] = ["", task.dialect];
   showContext("before", task.clip.start_ms < task.start_ms);
   showContext("after", task.clip.end_ms > task.end_ms);
   redraw();

@@ -5,6 +5,8 @@ const WORD = /[^\s\x1c-\x1f\x85]+/g;
 
 export const split = (text) => text.match(WORD) ?? [];
 export const tidy = (text) => split(text).join(" ");
+/** Without the direction marks that keyboards for Arabic add unseen. */
+export const visible = (text) => tidy(text.replace(/\p{Bidi_Control}/gu, ""));
 
 /** Each word with where it starts and ends in the text. */
 export const locate = (text) =>

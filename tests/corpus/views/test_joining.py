@@ -34,6 +34,11 @@ def test_link_that_names_no_corpus_lands_at_home(client, corpus):
     assert client.post(link_to(Link.Kind.SIGN_IN, user=make.member(corpus).user)).url == "/"
 
 
+def test_both_ways_to_sign_in_from_an_invitation_lead_back_to_it(client, corpus):
+    address = link_to(Link.Kind.INVITATION, corpus=corpus)
+    assertContains(client.get(address), f'href="/sign-in/?next={address}"', count=2)
+
+
 def test_expired_and_unknown_links_say_so(client, corpus):
     address = link_to(Link.Kind.INVITATION, corpus=corpus)
     Link.objects.update(expires_at=timezone.now())
@@ -136,12 +141,10 @@ def test_admin_is_not_asked_for_consent(corpus):
     assertNotContains(client_of(admin.user).get(DESK), "Agree and start")
 
 
-@pytest.mark.parametrize(
-    ("name", "is_taken_in"), [("राहुल", True), ("สมศักดิ์", True), ("مُحَمَّد", True), ("a\u202eb", False)]
-)
-def test_a_name_may_have_vowel_signs_but_nothing_unseen(client, corpus, name, is_taken_in):
+@pytest.mark.parametrize("name", ["राहुल", "สมศักดิ์", "مُحَمَّد", "a\u202eb"])
+def test_a_name_may_have_vowel_signs_but_nothing_unseen(client, corpus, name):
     client.post(link_to(Link.Kind.INVITATION, corpus=corpus), NEWCOMER | {"username": name})
-    assert bool(accounts.find(name)) == is_taken_in
+    assert accounts.find(name).username.isprintable()
 
 
 def test_a_name_of_two_words_is_the_same_however_a_phone_spaces_it(client, corpus):

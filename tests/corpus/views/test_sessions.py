@@ -131,3 +131,15 @@ def test_unknown_language_changes_nothing(client, layla):
 def test_form_without_its_token_gets_a_page_that_says_what_to_do(layla):
     response = sign_in(Client(enforce_csrf_checks=True))
     assertContains(response, "reload the page", status_code=403)
+
+
+def test_a_form_sent_after_a_session_ended_says_so_and_leads_back_to_its_page(client, corpus):
+    page = {"Referer": "http://testserver/c/talks/jobs/?state=failed"}
+    sent = client.post("/c/talks/jobs/retry/", headers=page, follow=True)
+    assert sent.redirect_chain == [("/sign-in/?next=/c/talks/jobs/%3Fstate%3Dfailed", 302)]
+    assertContains(sent, "that was not saved")
+
+
+def test_what_keyboards_add_unseen_is_no_part_of_a_name(client, layla):
+    sign_in(client, name="\u202bLay\u200cla\u202c")
+    assert who(client) == "Layla"

@@ -184,16 +184,45 @@ def test_a_shared_phone_never_sends_one_persons_work_as_anothers(page, member):
     expect(page.locator("textarea")).to_have_value("my draft")
 
 
-def test_a_refused_answer_comes_back_with_the_reason(page):
+REFUSED = "That answer was not accepted: A note can hold at most 1000 characters."
+
+
+def send_too_long_a_note(page):
     page.fill("textarea", "first fix")
     page.evaluate("document.getElementById('note').maxLength = 9999")
     page.keyboard.press("Alt+KeyM")
     page.fill("#note", "x" * 1001)
     page.keyboard.press("Enter")
     page.press("textarea", "Enter")
-    expect(page.locator("#notice")).to_contain_text("at most 1000 characters")
+
+
+def test_a_refused_answer_comes_back_with_the_reason(page):
+    send_too_long_a_note(page)
+    expect(page.locator("#notice")).to_have_text(REFUSED)
     expect(page.locator("textarea")).to_have_value("first fix")
     stored(page, 0)
+
+
+def test_a_refusal_waits_behind_what_is_being_typed(page):
+    page.context.set_offline(True)
+    send_too_long_a_note(page)
+    page.fill("textarea", "second fix")
+    page.context.set_offline(False)
+    expect(page.locator("#notice")).to_have_text(REFUSED)
+    expect(page.locator("textarea")).to_have_value("second fix")
+    page.press("textarea", "Enter")
+    expect(page.locator("textarea")).to_have_value("first fix")
+    expect(page.locator("#notice")).to_have_text(REFUSED)
+
+
+def test_a_draft_outlives_another_tabs_answer(page):
+    other = page.context.new_page()
+    other.goto(page.url)
+    page.fill("textarea", "typed here")
+    other.click("#skip")
+    stored(other, 1)
+    page.reload()
+    expect(page.locator("textarea")).to_have_value("typed here")
 
 
 def test_the_desk_works_where_the_browser_keeps_nothing(page):

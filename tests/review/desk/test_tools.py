@@ -185,7 +185,11 @@ def test_an_admin_alone_can_split_and_join_and_undo_both(desk):
         before = live()
         page.keyboard.press("Alt+KeyK")
         page.select_option("#split_word", label="two")
-        page.fill("textarea", "and one two")
+        for text in "\u200f", "and one two", "and one ", "and one too", "and one two":
+            page.fill("textarea", text)  # the split outlasts its word
+            if text == "\u200f":
+                page.keyboard.press("Enter")
+                expect(page.locator("#notice")).to_contain_text("The text is empty")
         page.keyboard.press("Enter")
         stored(page, 1)
         assert live() == [("and one", 0, 400), ("two", 400, 800), ("three", 800, 1600)]
