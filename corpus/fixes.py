@@ -177,6 +177,8 @@ def _each(job: Job, mends: QuerySet[Mend], change: Callable[[Mend, Segment], Non
                 change(batch[segment.pk], segment)
             Mend.objects.bulk_update(batch.values(), ["applied_as"])
             jobs.enqueue(job.corpus, "rank", segments=sorted(batch))
+            if again := list(rows.filter(validation__isnull=False).values_list("pk", flat=True)):
+                jobs.enqueue(job.corpus, "align", total=len(again), segments=again)
 
 
 def _require(fix: Fix, state: Fix.State) -> None:

@@ -10,8 +10,18 @@ from typing import Any, Protocol
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from corpus import bulk
-from corpus.models import Origin, Reason, Revision, Segment, Status, Tally, User
+from corpus import bulk, jobs
+from corpus.models import (
+    Origin,
+    Reason,
+    ReleaseEntry,
+    Retouched,
+    Revision,
+    Segment,
+    Status,
+    Tally,
+    User,
+)
 from corpus.prepared import prepared
 from corpus.search import backlog
 from corpus.text import personal
@@ -260,10 +270,19 @@ def locked(ids: list[int]) -> QuerySet[Segment]:
 def _changed(before: Segment, after: Segment) -> None:
     _count(removed=[before], added=[after])
     backlog.note(before.corpus_id, [before.pk])
-    if before.hidden != after.hidden:  # and so has whether these are withheld
-        replaced = overlapping(before.recording_id, before.start_ms, before.end_ms)
-        replaced = replaced.filter(status=Status.RETIRED).order_by("pk")
-        backlog.note(before.corpus_id, replaced.values_list("pk", flat=True))
+    if before.hidden != after.hidden:
+        _follow_hiding(before)
+
+
+def _follow_hiding(segment: Segment) -> None:
+    """Hiding it, or showing it again, also changes those it replaced, and published versions."""
+    replaced = overlapping(segment.recording_id, segment.start_ms, segment.end_ms)
+    replaced = replaced.filter(status=Status.RETIRED).order_by("pk")
+    backlog.note(segment.corpus_id, replaced.values_list("pk", flat=True))
+    if ReleaseEntry.objects.filter(recording=segment.recording_id).exists():
+        Retouched.objects.bulk_create([Retouched(pk=segment.pk)], ignore_conflicts=True)
+        if not jobs.queued().filter(corpus=segment.corpus_id, kind="recount").exists():
+            jobs.enqueue(segment.corpus, "recount")
 
 
 def _lock(segment: Segment) -> Segment:

@@ -172,6 +172,7 @@ JOB_KINDS = {
     "reselect": ("pipeline.selection.reselect", "default", 30),
     "index": ("corpus.search.index.complete", "default", 25),
     "act_on_matches": ("corpus.explorer.act_on_matches", "default", 15),
+    "recount": ("corpus.releases.drafts.recount", "default", 20),
     "apply_fix": ("corpus.fixes.make", "default", 15),
     "undo_fix": ("corpus.fixes.unmake", "default", 15),
     "change_models": ("pipeline.relabel.follow_models", "default", 45),

@@ -8,7 +8,7 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from more_itertools import chunked, map_reduce
 
 from corpus import bulk, jobs, policy
@@ -171,7 +171,10 @@ def _queue(corpus: Corpus, kind: str, segments: QuerySet[Segment], **arguments: 
 
 
 def _imported(segments: QuerySet[Segment]) -> QuerySet[Segment]:
-    return segments.filter(status=Status.WEAK, hidden=False, current__origin=Origin.IMPORT)
+    """A fix leaves it a given text, if it was validated as one."""
+    is_fixed = Q(current__origin=Origin.FIX, validation__isnull=False)
+    is_given = Q(current__origin=Origin.IMPORT) | is_fixed
+    return segments.filter(is_given, status=Status.WEAK, hidden=False)
 
 
 def _without_second_opinion(corpus: Corpus, segments: QuerySet[Segment]) -> QuerySet[Segment]:

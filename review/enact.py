@@ -41,16 +41,18 @@ def enact(dossier: Dossier, verdict: Verdict) -> Case:
     if segment.status == Status.RETIRED:
         if not reshaping:
             return case
-        if reshaping.segment_id == segment.pk:
+        if reshaping.segment == segment:
             stands = before is not None and before.reshaped == case.reshaped
-        else:  # its neighbour took it in, and will do so again with what it has become
-            stands = (status, piece) == (had, _piece_of(segment))
+        else:  # a neighbour took it in, and will do so again with what it has become
+            is_same = (status, piece) == (had, _piece_of(segment))
+            stands = is_same and not (case.reshaped and _could_reshape(segment, verdict, piece))
         if stands:
             return case
-        is_back = reshape.restore(reshaping, segment)
-        _follow(reshaping, segment)
-        if not is_back:
+        undone = reshape.restore(reshaping)
+        _follow(undone or [reshaping], segment)
+        if not undone:
             return case
+        segment.refresh_from_db()
 
     _write(dossier, verdict, status, piece)
     if case.reshaped:
@@ -129,16 +131,29 @@ def _reshape(segment: Segment, verdict: Verdict, piece: reshape.Piece) -> None:
         reshape.split(
             segment, piece, split_ms=split_ms, split_word=word, origin=origin, author=author
         )
-    else:
-        neighbour = Segment.objects.get(pk=verdict.shape.join or 0)
+    elif neighbour := _to_join(segment, verdict):
         reshape.join(segment, piece, neighbour=neighbour, origin=origin, author=author)
     if segment.status == Status.RETIRED:
-        _follow(segment.reshapings.latest("pk"), segment)
+        _follow([segment.reshapings.latest("pk")], segment)
 
 
-def _follow(reshaping: Reshaping, segment: Segment) -> None:
-    """The others that it made, retired or brought back need a place in line, or their case."""
-    others = {*map(int, reshaping.retired), *reshaping.added} - {segment.pk}
+def _could_reshape(segment: Segment, verdict: Verdict, piece: reshape.Piece) -> bool:
+    if verdict.shape.split:
+        return reshape.can_split(piece, *verdict.shape.split)
+    return _to_join(segment, verdict) is not None
+
+
+def _to_join(segment: Segment, verdict: Verdict) -> Segment | None:
+    """The neighbour that they named, or what has taken its place."""
+    named = Segment.objects.get(pk=verdict.shape.join or 0)
+    found = reshape.neighbours(segment)[named.start_ms > segment.start_ms]
+    is_free = found and found.status != Status.RETIRED and reshape.can_join(segment, found)
+    return found if is_free else None
+
+
+def _follow(reshapings: list[Reshaping], segment: Segment) -> None:
+    """The others that they made, retired or brought back need a place in line, or their case."""
+    others = {int(pk) for r in reshapings for pk in (*r.retired, *r.added)} - {segment.pk}
     jobs.enqueue(segment.corpus, "rank", segments=sorted(others))
 
 

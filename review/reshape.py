@@ -11,7 +11,7 @@ from corpus import segments
 from corpus.models import Origin, Provenance, Reading, Segment, Status, User
 from corpus.prepared import prepared
 from corpus.speech import Word
-from review.models import Reshaping, Vote
+from review.models import Reshaping
 
 MIN_SEGMENT_MS = 200
 MAX_JOINED_MS = 40_000
@@ -128,32 +128,43 @@ def _within(recording: int) -> QuerySet[Reshaping]:
 
 
 @transaction.atomic
-def restore(reshaping: Reshaping, segment: Segment) -> bool:
-    """Undo a split or join that retired this segment, and say whether it was undone.
+def restore(reshaping: Reshaping) -> list[Reshaping]:
+    """Undo a split or join, after any joins that took in what it made. Gives all that it undid.
 
-    It stays if anything has since been done to what it made. Any other half is then heard again.
+    It stays if people have since worked on what it made. Any other half is then heard again.
     """
-    is_split = len(reshaping.added) > 1
-    is_settled = is_split or set(reshaping.retired.values()) == {Status.SETTLED}
-    as_made = 1, Status.SETTLED if is_settled else Status.WEAK
-    added = segments.locked(reshaping.added)
-    ruled = set(Vote.objects.filter(segment__in=added, rules=True).values_list("segment"))
-    untouched = [
-        new
-        for new in added
-        if (new.revision_number, new.status) == as_made
-        and not (new.flags or new.hidden or (new.pk,) in ruled)
-    ]
-    is_undone = len(untouched) == len(added)
-    for new in untouched:
-        segments.mark(new, status=Status.RETIRED if is_undone else Status.WEAK)
-    if is_undone:
-        for old in Segment.objects.filter(pk__in=reshaping.retired):
-            segments.mark(old, status=Status(reshaping.retired[str(old.pk)]))
-        reshaping.undone = True
-        reshaping.save(update_fields=["undone"])
-        segment.refresh_from_db()
-    return is_undone
+    undone = _to_undo(reshaping)
+    for each in undone:
+        for new in Segment.objects.filter(pk__in=each.added):
+            segments.mark(new, status=Status.RETIRED)
+        for old in Segment.objects.filter(pk__in=each.retired):
+            segments.mark(old, status=Status(each.retired[str(old.pk)]))
+        each.undone = True
+        each.save(update_fields=["undone"])
+    for new in () if undone else segments.locked(reshaping.added):
+        if _is_as_made(new, new.status, reshaping):
+            segments.mark(new, status=Status.WEAK)
+    return undone
+
+
+def _to_undo(reshaping: Reshaping) -> list[Reshaping]:
+    """The latest first. Empty if one of them must stay."""
+    found: list[Reshaping] = []
+    for new in segments.locked(reshaping.added):
+        status = new.status
+        if status == Status.RETIRED and (later := that_retired(new)) and later.segment != new:
+            if not (more := _to_undo(later)):
+                return []
+            found, status = found + more, later.retired[str(new.pk)]
+        if not _is_as_made(new, status, reshaping):
+            return []
+    return list(dict.fromkeys([*found, reshaping]))
+
+
+def _is_as_made(new: Segment, status: str, reshaping: Reshaping) -> bool:
+    is_settled = len(reshaping.added) > 1 or set(reshaping.retired.values()) == {Status.SETTLED}
+    is_same = (new.revision_number, status) == (1, Status.SETTLED if is_settled else Status.WEAK)
+    return is_same and not (new.flags or new.hidden or new.votes.filter(rules=True).exists())
 
 
 def _locked(*wanted: Segment) -> list[Segment]:

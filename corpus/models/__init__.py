@@ -13,6 +13,7 @@ from corpus.models.releases import (
     LeftOut,
     Release,
     ReleaseEntry,
+    Retouched,
     Takedown,
     Tier,
 )
@@ -56,6 +57,7 @@ __all__ = [
     "Refused",
     "Release",
     "ReleaseEntry",
+    "Retouched",
     "Revision",
     "Role",
     "ScreenedFile",

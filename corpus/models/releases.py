@@ -151,6 +151,12 @@ class HeldOut(models.Model):
     added_in = models.PositiveIntegerField(null=True)
 
 
+class Retouched(models.Model):
+    """A segment that was once hidden, or has lost its context. Older exports of it may differ."""
+
+    segment = models.OneToOneField(Segment, models.CASCADE, primary_key=True, related_name="+")
+
+
 class Acceptance(models.Model):
     """Someone agreed to a release's licence and terms."""
 

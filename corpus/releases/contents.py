@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Any
 
@@ -12,7 +12,7 @@ from more_itertools import chunked
 
 from corpus.audio.public import Span
 from corpus.formats.released import BEFORE, Passage, ReleasedRecording, ReleasedSegment, file_name
-from corpus.models import Excerpt, Recording, Release, ReleaseEntry, Segment, Text
+from corpus.models import Excerpt, Recording, Release, ReleaseEntry, Retouched, Segment, Text
 from corpus.releases import entries, figures, quoting, subsets
 from corpus.text import normalisers
 
@@ -48,9 +48,24 @@ def recordings(release: Release, suffix: str = ".opus") -> Iterator[ReleasedReco
 
 def quoting_hidden(release: Release) -> set[int]:
     """The segments that go out without their context, because it holds hidden words."""
+    return _quoting(_hidden_in(release))
+
+
+def unsteady(release: Release) -> set[str]:
+    """The recordings of which two exports of one version may differ, by name."""
+    retouched = Retouched.objects.filter(segment__corpus=release.corpus_id)
+    ids = {*_hidden_in(release), *retouched.values_list("pk", flat=True)}
+    found = (Segment.objects.filter(pk__in=some) for some in chunked(ids | _quoting(ids), 2000))
+    return {name for some in found for name in some.values_list("recording__name", flat=True)}
+
+
+def _hidden_in(release: Release) -> list[int]:
     everywhere = Segment.objects.filter(hidden=True).values_list("corpus", "pk")  # by its index
-    ours = [pk for corpus, pk in everywhere if corpus == release.corpus_id]
-    batches = chunked(ours, HIDDEN_AT_ONCE)
+    return [pk for corpus, pk in everywhere if corpus == release.corpus_id]
+
+
+def _quoting(quoted: Iterable[int]) -> set[int]:
+    batches = chunked(quoted, HIDDEN_AT_ONCE)
     return {pk for ids in batches for pk in quoting.segments(Segment.objects.filter(pk__in=ids))}
 
 

@@ -142,6 +142,12 @@ def publish(release: Release) -> None:
         release.save(update_fields=["state", "published_at"])
 
 
+def recount(job: Job) -> None:
+    """The job that follows hiding, which takes speech out of every version."""
+    for release in job.corpus.releases.exclude(state=Release.State.BUILDING):
+        Release.objects.filter(pk=release.pk).update(**figures.headline(release))
+
+
 def discard(corpus: Corpus) -> None:
     """Throw the draft away. Its version is free again, since nobody could have had it."""
     with corpora.locked(corpus):

@@ -30,6 +30,7 @@ from corpus.models import (
     Reading,
     Recording,
     ReleaseEntry,
+    Retouched,
     Revision,
     Segment,
     Source,
@@ -106,6 +107,9 @@ def erase(job: Job, takedown: int) -> None:
         quoters = quoting.segments(Segment.objects.filter(pk__in=batch))
         with jobs.committing(job):
             _erase_contexts(Segment.objects.filter(pk__in=quoters))
+            Retouched.objects.bulk_create(
+                (Retouched(pk=pk) for pk in quoters), ignore_conflicts=True
+            )
             if not request.segment:
                 for segment in Segment.objects.filter(pk__in=batch).order_by("pk"):
                     _silence(segment)
@@ -226,14 +230,25 @@ def _erase_from_neighbours(gone: Segment, recordings: QuerySet[Recording]) -> No
     backlog.note(gone.corpus_id, ids)
 
 
-def _erase_contexts(neighbours: QuerySet[Segment]) -> None:
-    """Neighbours keep the text that came before them, and so the withdrawn words."""
-    Excerpt.objects.filter(segment__in=neighbours).update(before="")
+def erase_new_contexts(imported: QuerySet[Segment]) -> None:
+    """Withdrawn words can no longer be looked for, so their source takes no more context."""
+    hidden = Segment.objects.filter(hidden=True).values("pk")  # by its index
+    gone = Segment.objects.filter(pk__in=hidden, flags=[WITHDRAWN]).values("recording__source")
+    _erase_given_contexts(imported.filter(recording__source__in=gone))
+
+
+def _erase_given_contexts(neighbours: QuerySet[Segment]) -> None:
     Provenance.objects.filter(segment__in=neighbours).update(context="")
-    ReleaseEntry.objects.filter(segment__in=neighbours).update(context="")
     for given in Provenance.objects.filter(segment__in=neighbours, fields__has_key=BEFORE):
         given.fields.pop(BEFORE)
         given.save(update_fields=["fields"])
+
+
+def _erase_contexts(neighbours: QuerySet[Segment]) -> None:
+    """Neighbours keep the text that came before them, and so the withdrawn words."""
+    _erase_given_contexts(neighbours)
+    Excerpt.objects.filter(segment__in=neighbours).update(before="")
+    ReleaseEntry.objects.filter(segment__in=neighbours).update(context="")
     for entry in ReleaseEntry.objects.filter(segment__in=neighbours, fields__contains=BEFORE):
         entry.fields = rows.packed(rows.without(json.loads(entry.fields), BEFORE))
         entry.save(update_fields=["fields"])

@@ -34,6 +34,7 @@ TITLES = {  # a kind that is not here goes by its name
     "learn": gettext_lazy("Ordering the queue"),
     "weigh_import": gettext_lazy("Weighing answers again"),
     "resettle": gettext_lazy("Weighing answers again"),
+    "recount": gettext_lazy("Counting what each version holds"),
     "reconsider": gettext_lazy("Weighing answers again"),
     "index": gettext_lazy("Indexing for search"),
     "act_on_matches": gettext_lazy("Acting on a search"),

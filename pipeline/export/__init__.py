@@ -29,7 +29,7 @@ from corpus.formats import (
 from corpus.formats.files import sha256
 from corpus.formats.folders import filling
 from corpus.formats.released import About, Files, ReleasedRecording, lines
-from corpus.models import Release, Segment, Takedown
+from corpus.models import Release, Takedown
 from corpus.releases import changes, contents, figures, papers
 from corpus.text import personal
 from pipeline.export import audio, shar
@@ -96,18 +96,12 @@ def export_delta(
     old: Release, new: Release, path: Path, advance: Advance = int, *, with_audio: bool = True
 ) -> None:
     """Write the zip that turns a lhotse export of `old` into one of `new`."""
-    hidden = Segment.objects.filter(hidden=True, corpus=new.corpus_id)
-    silenced = set(hidden.values_list("recording__name", flat=True))
-    for ids in chunked(contents.quoting_hidden(new), ROWS_AT_ONCE):
-        silenced.update(
-            Segment.objects.filter(pk__in=ids).values_list("recording__name", flat=True)
-        )
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
         before, after, archive = (Path(scratch, name) for name in ("old", "new", "zip"))
         export(old, "lhotse", before, with_audio=False)
         export(new, "lhotse", after, advance, with_audio=False)
         with zipfile.ZipFile(archive, "w") as zipped:
-            unsent = set(delta.write(before, after, zipped, silenced))
+            unsent = set(delta.write(before, after, zipped, contents.unsteady(new)))
             if with_audio and unsent:
                 wanted = (r for r in contents.recordings(new) if r.id in unsent)
                 for recording in audio.copied(wanted, after):

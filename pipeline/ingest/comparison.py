@@ -6,8 +6,9 @@ from corpus import segments
 from corpus.errors import Refusal
 from corpus.formats.entry import BadRow, Entry
 from corpus.formats.lookup import Lookup
-from corpus.models import Corpus, Origin, ReleaseEntry, Revision, Segment, Status
+from corpus.models import Corpus, Origin, Revision, Segment, Status
 from corpus.segments import NewSegment
+from pipeline.ingest import refiling
 
 Row = tuple[Entry, NewSegment]
 
@@ -16,7 +17,8 @@ Row = tuple[Entry, NewSegment]
 class Changes:
     new: list[Row] = field(default_factory=list)
     newer: dict[int, Row] = field(default_factory=dict)  # by the id of the segment to update
-    refiled: dict[int, Row] = field(default_factory=dict)  # only the speaker or split is new
+    refiled: list[refiling.Move] = field(default_factory=list)
+    only_refiled: int = 0
     known: int = 0
     kept: int = 0
     refusals: list[Refusal] = field(default_factory=list)
@@ -40,11 +42,11 @@ def compare(corpus: Corpus, rows: list[Row], seen: Lookup) -> Changes:
                 changes.new.append((entry, new))
         elif first != content:  # an exact repeat is usual: one folder holds cuts and supervisions
             changes.refusals.append(_in_use(entry, new, "for other audio, times or text"))
-    _compare_versions(corpus, again, changes)
+    _compare_versions(again, changes)
     return changes
 
 
-def _compare_versions(corpus: Corpus, again: dict[int, Row], changes: Changes) -> None:
+def _compare_versions(again: dict[int, Row], changes: Changes) -> None:
     # With the last import, and not with what is current: the same file again changes nothing.
     imports = Revision.objects.filter(segment__in=list(again), origin=Origin.IMPORT)
     columns = "segment__recording", "start_ms", "end_ms", "text", "dialect", "segment__status"
@@ -52,31 +54,37 @@ def _compare_versions(corpus: Corpus, again: dict[int, Row], changes: Changes) -
     found = imports.order_by("number").values_list("segment", *columns, *filing)
     last = {row[0]: row[1:] for row in found}
     differing = {pk for pk, row in again.items() if pk not in last or _differs(*row, *last[pk][:6])}
-    refiled = {pk for pk, was in last.items() if _is_refiled(*again[pk], *was[6:])}
+    refiled = {pk for pk, was in last.items() if _is_refiled(again[pk][0], *was[6:])}
     changes.known += len(again) - len(differing | refiled)
-    entries = ReleaseEntry.objects.filter(added_in__in=corpus.releases.values("number"))
-    released = set(entries.filter(segment__in=refiled).values_list("segment", flat=True))
     for segment in Segment.objects.filter(pk__in=differing | refiled).select_related("current"):
         entry, new = again[segment.pk]
+        is_newer = segment.pk in differing and new.text and segments.is_untouched(segment)
+        is_kept = segment.pk in differing and not is_newer
+        # Where other text is kept out, the speaker may be that text's.
+        speaker = "" if is_kept or entry.speaker == segment.speaker else entry.speaker
         if segment.recording_id != new.recording.pk:
             changes.refusals.append(_in_use(entry, new, "in the corpus for other audio"))
         elif segments.WITHDRAWN in segment.flags:
             changes.kept += 1
-        elif segment.pk in released and new.speaker not in ("", segment.speaker):
+        elif speaker and refiling.is_released(segment):
             how = f"in a release, which cannot change, for the speaker {segment.speaker!r}"
             changes.refusals.append(_in_use(entry, new, how))
-        elif segment.pk not in differing:
-            changes.refiled[segment.pk] = entry, new
-        elif new.text and segments.is_untouched(segment):
-            changes.newer[segment.pk] = entry, new
-        elif new.text:
-            changes.kept += 1
         else:
-            changes.known += 1
+            if segment.pk in refiled:
+                changes.refiled.append(refiling.Move(segment, speaker, entry.split))
+            if is_newer:
+                split = entry.split or last.get(segment.pk, [""])[-1] or ""
+                changes.newer[segment.pk] = entry._replace(split=split), new
+            elif not is_kept:
+                changes.only_refiled += 1
+            elif new.text:
+                changes.kept += 1
+            else:
+                changes.known += 1
 
 
-def _is_refiled(entry: Entry, new: NewSegment, speaker: str, split: str | None) -> bool:
-    return new.speaker not in ("", speaker) or entry.split not in ("", split)
+def _is_refiled(entry: Entry, speaker: str, split: str | None) -> bool:
+    return entry.speaker not in ("", speaker) or entry.split not in ("", split)
 
 
 def _differs(

@@ -182,7 +182,7 @@ class _Import:
         report.duration_ms += sum(named.duration_ms for named in new)
         report.undecoded += len(due)
         report.segments += len(changes.new)
-        report.updated += len(changes.newer) + len(changes.refiled)
+        report.updated += len(changes.newer) + changes.only_refiled
         report.kept += changes.kept
         report.known += changes.known
         for refusal in refusals:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from corpus import bulk, corpora, jobs, segments
 from corpus.formats.entry import Entry
 from corpus.models import Corpus, Origin, Provenance, Recording, Segment, Status
+from corpus.releases import takedown
 from pipeline import assess, label
 from pipeline.alignment import requests
+from pipeline.ingest import refiling
 from pipeline.ingest.comparison import Changes, Row
 from pipeline.ingest.report import Report
 from pipeline.ingest.texts import Texts
@@ -23,11 +25,12 @@ def _store_rest(corpus: Corpus, changes: Changes, ids: Sequence[int]) -> None:
     changes.kept += len(changes.newer) - len(updated)
     changes.newer = {pk: changes.newer[pk] for pk in updated}
     stored = dict(zip(ids, changes.new, strict=True)) | changes.newer
-    again = changes.newer | changes.refiled
-    Provenance.objects.filter(segment__in=list(again)).delete()
-    _store_provenance(stored | again)
-    if speakers := {pk: new.speaker for pk, (_, new) in again.items() if new.speaker}:
-        segments.set_speakers(corpus.pk, speakers)
+    Provenance.objects.filter(segment__in=updated).delete()
+    _store_provenance(stored)
+    if stored and corpus.takedowns.exists():
+        takedown.erase_new_contexts(Segment.objects.filter(pk__in=list(stored)))
+    if changes.refiled:
+        refiling.apply(corpus, changes.refiled)
     corpora.add_dialects(corpus, {new.dialect for _, new in stored.values()})
     blank = [pk for pk, (_, new) in stored.items() if new.status == Status.UNLABELLED]
     for batch in label.job_sized(Segment.objects.filter(pk__in=blank).order_by("pk")):

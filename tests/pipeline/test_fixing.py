@@ -5,11 +5,11 @@ from pytest_django.asserts import assertContains
 
 from corpus import fixes, jobs, segments
 from corpus.errors import Refusal
-from corpus.models import Origin, Role, Status
+from corpus.models import Origin, Role, Status, Validation
 from corpus.search import index
 from pipeline import fixing, relabel
 from review import moderation, queue
-from tests import crowd, make, speech
+from tests import crowd, make, sounds, speech
 from tests.browsing import client_of
 
 
@@ -122,6 +122,16 @@ def test_two_fixes_mend_one_segment_but_not_text_that_was_labelled_since(corpus,
     for fix in both:
         act(admin, fix, "apply")
     assert texts(made) == ["stephen dedalus", "task dedalos"]
+
+
+def test_given_text_is_validated_again_after_a_fix(corpus, admin, agreeing):
+    [segment] = make.labelled(corpus, "ask dedalos", audible=True)
+    corpus.model = sounds.CTC_MODEL
+    corpus.save()
+    facts = {"revision_number": 1, "model": "a model", "wer": 50, "duration_ms": 3000}
+    Validation.objects.create(segment=segment, corpus=corpus, **facts)
+    act(admin, checked(corpus), "apply")
+    assert Validation.objects.get().revision_number == crowd.latest(segment).revision_number == 2
 
 
 def test_only_a_newer_model_labels_a_fixed_segment_again(corpus, admin, agreeing):

@@ -1,7 +1,11 @@
 """What people do once a segment has been split or joined still reaches the next release."""
 
+import random
+from contextlib import suppress
+
 import pytest
 
+from corpus import jobs
 from corpus.errors import Refusal
 from corpus.models import Provenance, Role, Status
 from review import moderation, queue
@@ -66,6 +70,22 @@ def test_a_late_flag_on_the_neighbour_keeps_its_words_out(
     assert [status for status, text in states(corpus) if TWO in text] == [Status.DISPUTED]
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        [(0, {"join": "after"}), (2, {"join": "before"}), (1, {"text": "four five"})],
+        [(0, {"join": "after"}), (1, {"text": "four five", "join": "after"}), (2, {})],
+    ],
+)
+def test_three_become_one_with_all_their_corrections(corpus, moderator, said):
+    make.labelled(corpus, "one two", "for five", "six seven")
+    tasks = sorted(queue.lease(moderator, 3), key=lambda task: task.segment_id)
+    for place, answer in said:
+        say(tasks[place], **answer)
+        crowd.run_review_jobs()
+    assert states(corpus) == [(Status.SETTLED, "one two four five six seven")]
+
+
 def test_blocking_takes_vandalism_out_of_a_join(corpus, pair, moderator, people):
     for vandal in people:
         on(pair[1], vandal, "buy cheap watches here today")
@@ -108,3 +128,22 @@ def test_new_segments_keep_the_imported_split_and_labels(corpus, pair, moderator
     on(live(corpus)[0], moderator, **IN_HALVES)
     kept = [(half.provenance.split, half.provenance.fields) for half in live(corpus)]
     assert kept == [("test", {"gender": "female"})] * 2
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_whatever_is_split_joined_or_undone_it_comes_to_rest_with_every_word(
+    corpus, moderator, people, seed
+):
+    words, dice, tasks = "a b c d e f g h i j k l".split(), random.Random(seed), []
+    make.labelled(corpus, *(" ".join(words[n : n + 3]) for n in range(0, 12, 3)))
+    for _ in range(10):
+        segment = dice.choice(corpus.segments.order_by("pk"))
+        halves = {"split_ms": (segment.start_ms + segment.end_ms) // 2, "split_word": 1}
+        said = dice.choice([{"join": "after"}, {"join": "before"}, halves, {}, None])
+        with suppress(Refusal):
+            if said is not None:
+                tasks.append(on(segment, dice.choice([moderator, moderator, *people]), **said))
+            elif tasks:
+                say(dice.choice(tasks), kind="undo")
+        assert not all(jobs.run_next(kind__in=["rank", "resettle"]) for _ in range(60))
+        assert " ".join(text for _, text in states(corpus)).split() == words

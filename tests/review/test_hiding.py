@@ -101,3 +101,12 @@ def test_a_flag_is_not_dismissed_by_someone_who_has_not_seen_it(segment, admin, 
 def test_withdrawn_speech_is_not_offered_for_showing_again(segment, admin):
     releasing.withdraw(segment)
     assert client_of(admin.user).get(f"{API}/moderation/?queue=hidden").json()["results"] == []
+
+
+def test_lists_of_versions_count_what_their_downloads_hold(corpus, admin):
+    _, second = make.labelled(corpus, HEARD, SPOKEN)
+    release = releasing.freeze(corpus, "1")
+    moderation.exclude(admin, second, [PERSONAL])
+    crowd.run_review_jobs()
+    release.refresh_from_db()
+    assert (release.segments, release.duration_ms) == (1, 3000)

@@ -3,7 +3,7 @@ import pytest
 from corpus import segments
 from corpus.models import Origin, Segment, Status
 from review import reshape
-from tests import make
+from tests import crowd, make
 
 BY = {"origin": Origin.MODERATOR}
 
@@ -23,7 +23,7 @@ def split(segment):
 
 
 def restore(segment):
-    return reshape.restore(reshape.that_retired(segment), segment)
+    return reshape.restore(reshape.that_retired(crowd.latest(segment)))
 
 
 def state(found=None):
@@ -61,6 +61,7 @@ def test_a_split_can_be_undone_and_done_again(made):
     assert restore(made[0])
     assert state() == before
     assert not reshape.that_retired(made[0])
+    made[0].refresh_from_db()
     assert len({s.name for s in first + split(made[0])}) == 4
 
 

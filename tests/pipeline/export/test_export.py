@@ -10,7 +10,7 @@ from corpus.models import Corpus, Excerpt, Origin, Release, Segment, Status, Tex
 from corpus.releases import downloads
 from pipeline.export import WRITERS
 from review import reshape
-from tests import imports, make, sounds
+from tests import imports, make, releasing, sounds
 from tests.pipeline.export.scene import ROWS
 from tests.releasing import export, files, freeze, rows, settle, show, withdraw
 
@@ -89,6 +89,30 @@ def test_verify_names_what_is_changed_missing_or_added(released, tmp_path, capsy
     (folder / "SHA256SUMS").write_text(f"{'0' * 64}  ../given/m.jsonl\n")
     with pytest.raises(CommandError, match="line 1: not a SHA-256 and a file in this folder"):
         call_command("verify", folder)
+
+
+def test_a_delta_brings_back_sound_that_was_hidden_and_erases_a_context(db, tmp_path):
+    gone = "my name is marmalade jones"
+    rows = [{"id": name, "audio_filepath": f"{name}.wav", "source": "show"} for name in "abc"]
+    rows = [row | {"offset": 0, "duration": 2, "text": f"this is {row['id']}"} for row in rows]
+    rows[0]["text"], rows[1]["context"] = gone, gone
+    rows.append(rows[2] | {"id": "hidden", "offset": 2, "text": "call me on 020 7946 0958"})
+    for number, name in enumerate("abc"):
+        imports.tones(tmp_path / "given" / f"{name}.wav", 300 + 100 * number, 900)
+    imports.ingest(imports.jsonl(tmp_path / "given" / "m.jsonl", *rows))
+    freeze(corpus := Corpus.objects.get(), "1")
+    old = export(tmp_path / "old")
+
+    withdraw(Segment.objects.get(name="a"))
+    segments.mark(Segment.objects.get(name="hidden"), hidden=False, flags=[])
+    rows[1]["text"] = "this is still b"
+    imports.ingest(imports.jsonl(tmp_path / "given" / "m.jsonl", *rows))
+    freeze(corpus, "2")
+    call_command("delta", "talks", "1", "2", "--out", delta := tmp_path / "delta.zip")
+    call_command("apply_delta", old, delta, "--out", tmp_path / "new")
+
+    assert files(tmp_path / "new") == files(export(tmp_path / "whole", version="2"))
+    assert "marmalade" not in str(releasing.rows(tmp_path / "new" / "supervisions.jsonl.gz"))
 
 
 def test_a_delta_brings_a_copy_from_before_an_amendment_up_to_date(released, tmp_path):

@@ -5,8 +5,20 @@ from django.core.management import CommandError, call_command
 from django.db.models import Sum
 
 from corpus import segments
-from corpus.models import Corpus, Import, Job, Origin, Recording, Revision, Segment, Status, Tally
+from corpus.models import (
+    Corpus,
+    Import,
+    Job,
+    Origin,
+    Recording,
+    Revision,
+    Role,
+    Segment,
+    Status,
+    Tally,
+)
 from pipeline.ingest import manifests
+from tests import crowd, make
 from tests.imports import ingest, jsonl, stored, tones
 from tests.releasing import freeze
 
@@ -207,3 +219,18 @@ def test_the_same_speech_under_a_new_id_is_there_once(tmp_path):
     assert filed(tmp_path, id=7) == [("007", "one", "", None)]
     assert filed(tmp_path, id=7, text="won") == [("7", "won", "", None)]
     assert len(filed(tmp_path, id=8, text="too", speaker="someone else")) == 2
+
+
+@pytest.mark.parametrize("text", ["one", "won"])
+def test_a_row_with_no_split_leaves_it_and_the_source_follows_the_speaker(tmp_path, text):
+    filed(tmp_path, speaker="ann", split="test")
+    assert filed(tmp_path, text=text, speaker="bo") == [("007", text, "bo", "test")]
+    assert Recording.objects.get().source.name == "bo"
+
+
+def test_what_people_have_made_of_a_row_takes_its_new_split(tmp_path):
+    filed(tmp_path, text="one two", speaker="ann", split="train")
+    admin = make.member(Corpus.objects.get(), role=Role.ADMIN)
+    crowd.on(Segment.objects.get(), admin, split_ms=1000, split_word=1)
+    halves = filed(tmp_path, text="won too", speaker="ann", split="test")
+    assert sorted(half[1:] for half in halves) == [("one", "ann", "test"), ("two", "ann", "test")]
