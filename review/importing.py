@@ -14,7 +14,7 @@ from corpus import jobs
 from corpus.errors import Refusal
 from corpus.models import Corpus, Job, Membership, Segment, Status, User
 from corpus.segments import WITHDRAWN
-from corpus.text.written import clean
+from corpus.text.written import clean, visible
 from review import consensus, ranking, reliability, settle
 from review.consensus.table import answer_rows
 from review.dossier import weak_labels
@@ -137,8 +137,11 @@ def _store(corpus: Corpus, given: Sequence[tuple[Segment, Said]]) -> int:
 
 def _accounts(corpus: Corpus, usernames: set[str]) -> dict[str, int]:
     """Accounts that nobody can sign in to. They are members, so a moderator can block one."""
-    ids: dict[str, int] = {}
-    for names in chunked(sorted(usernames), BATCH):
+    # One that is stored with an unseen mark is still the same person.
+    known = corpus.memberships.filter(user__username__endswith=SUFFIX).order_by("-user")
+    ids = {visible(name): pk for name, pk in known.values_list("user__username", "user")}
+    ids = {name: ids[name] for name in usernames & ids.keys()}
+    for names in chunked(sorted(usernames - ids.keys()), BATCH):
         User.objects.bulk_create(
             [User(username=name, password=make_password(None), is_active=False) for name in names],
             ignore_conflicts=True,

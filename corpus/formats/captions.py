@@ -17,7 +17,6 @@ _GAP = r"[ \t\u200e\u200f\u202a-\u202e]*"
 _TIMING = re.compile(
     rf"^[^\w\n-]{{0,9}}{_TIME}{_GAP}-+ ?>{_GAP}{_TIME}(?:\] +(?=\S)|.*\n?)", re.MULTILINE
 )
-_OPENING = re.compile(r"\W*(?:WEBVTT|\d*\s*$)")
 _MARKUP = re.compile(
     r"<rt>[^<]*|</?(?:[cvibu]|lang|ruby|rt|font|span)(?:[. \t][^<>]{0,200})?>|<[\d:.]{5,14}>"
     r"|\{\\[^{}]{0,200}\}",
@@ -36,9 +35,9 @@ class Cue:
 
 
 def begins_as_such(content: str) -> bool:
-    """A book or a diary may have a line that looks like a cue's times."""
-    first = _TIMING.search(content.replace("\r", "\n"))
-    return bool(first and _OPENING.match(content[: first.start()]))
+    """Perhaps under a title. A diary's "10:30 -> 11:45" is no cue."""
+    cues = _TIMING.finditer(content[:2000].replace("\r", "\n"))
+    return any("-->" in cue[0] or re.search("[.,]", cue[1]) for cue in cues)
 
 
 def text(content: str) -> str | None:

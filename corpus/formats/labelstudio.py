@@ -19,7 +19,7 @@ from corpus.formats.files import MEDIA_SUFFIXES
 from corpus.formats.roots import ADDRESS, Finder, Roots
 
 MARKS = ('"annotations"', '"predictions"', '"annotation_id"')
-TEXTS = "transcription", "transcript", "sentence", "text"  # the last is often the task's own
+TEXTS = "transcription", "transcript", "text", "sentence"  # the last two are often the task's own
 UPLOAD_PREFIX = re.compile(r"(?<=/)[0-9a-f]{8}-(?=[^/]*$)")  # added to each uploaded file's name
 
 
@@ -107,7 +107,8 @@ def _regions(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _transcript_among(names: Iterable[str]) -> str:
     names = sorted(names)
-    found = [name for word in TEXTS for name in names if word in name.lower()]
+    found = [name for word in TEXTS for name in names if word == name.lower()]
+    found += sorted((name for name in names if "transcri" in name.lower()), key=len)
     if names and not found:
         raise Refusal(f'it has the texts {", ".join(names)}. Name one of them "transcription".')
     return first(found, "")
@@ -115,7 +116,7 @@ def _transcript_among(names: Iterable[str]) -> str:
 
 def _short_regions(task: dict[str, Any]) -> list[dict[str, Any]]:
     """JSON-MIN has a list of spans, and beside it a list of their texts."""
-    texts = first([task.pop(name) for name in TEXTS if name in task], "")
+    texts = first((task.pop(name) for name in TEXTS if name in task), "")
     spans = next((k for k, v in task.items() if isinstance(v, list) and v and _is_span(v[0])), None)
     if spans is None:
         return [{"text": _joined(texts)}]

@@ -1,6 +1,8 @@
 """A CSV, TSV or XLSX table with a column of files and a column of texts."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from corpus.errors import Refusal
@@ -10,6 +12,7 @@ from corpus.formats.entry import BadRow, Rows
 from corpus.formats.roots import Finder, Roots
 
 SUFFIXES = {".csv", ".tsv", ".xlsx"}
+ROWS_FOR_MARK = 1000  # are looked at to tell whether 1,206 is a decimal
 NUMBERS = {key for field in (*rows.TIMES, "confidence") for key in rows.KEYS[field]}
 
 
@@ -17,7 +20,7 @@ def manifest(path: Path, head: str) -> Path | None:
     if path.suffix.lower() not in SUFFIXES:
         return None
     try:
-        next(records(path), None)
+        next(table.all_rows(path, ("audio", "text"), aliases=rows.KEYS), None)
     except Refusal:
         return None
     return path
@@ -30,18 +33,29 @@ def read(path: Path, roots: Roots) -> Rows:
 
 
 def records(path: Path, columns: tuple[str, ...] = ("audio", "text")) -> Iterator[Record | Refusal]:
-    name, numbers = str(path), None
+    name, numbers, decimal = str(path), None, ""
     for row in table.all_rows(path, columns, aliases=rows.KEYS, as_written=True):
         if isinstance(row, Refusal):
             yield row
             continue
         if numbers is None:
             numbers = [key for key in row.cells if table.plain_name(key) in NUMBERS]
+            decimal = _decimal_mark(path, columns, numbers) if numbers else ""
         place = f"{name}, line {row.line}"
         try:
             for key in numbers:
-                row.cells[key] = table.plain_number(row[key], is_ms=rows.is_in_ms(key))
+                row.cells[key] = table.plain_number(
+                    row[key], is_ms=rows.is_in_ms(key), decimal=decimal
+                )
         except Refusal as cause:
             yield BadRow(place, "", str(cause))
         else:
             yield place, row.cells
+
+
+def _decimal_mark(path: Path, columns: tuple[str, ...], numbers: list[str]) -> str:
+    found = islice(table.all_rows(path, columns, aliases=rows.KEYS, as_written=True), ROWS_FOR_MARK)
+    with suppress(Refusal):  # it is met again in its place
+        cells = (row[key] for row in found if not isinstance(row, Refusal) for key in numbers)
+        return table.decimal_mark(cells)
+    return ""

@@ -7,12 +7,14 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from itertools import filterfalse, islice
+from pathlib import Path, PurePath
+from unicodedata import normalize
 
 from corpus.errors import Refusal
 from corpus.formats.entry import BadRow
 from corpus.formats.files import UNREADABLE, open_text
+from corpus.text.written import visible
 
 SEPARATORS = "\t,;|"
 MAX_LINES_ABOVE_HEADER = 50
@@ -25,11 +27,10 @@ MAX_SHEETS = 4  # are looked at
 UNIT = re.compile(
     r"(?:_[(\[]?|[(\[])(?:(s|secs?|seconds)|(ms|msecs?|milliseconds)|[hms]+:[hms:.]+)[)\]]?$"
 )
-COMMAS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")  # between thousands
-POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
-DECIMAL_COMMA = re.compile(r"([1-9]\d{0,2}(\.\d{3})+|[\d:]*),\d+")
+EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # thousands, or decimals
+GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+DECIMAL = re.compile(r"[\d:]*([.,])\d+")
 MARKS = str.maketrans("٫", ".", "٬\xa0\u202f")
-ID_OR_FILE = re.compile(r"\S*(\d|\.\w)\S*")
 
 Line = tuple[int, str]
 
@@ -175,18 +176,30 @@ def as_text(cells: Iterable[str], mark: str = "'") -> list[str]:
 
 
 def plain_name(cell: str) -> str:
-    name = re.sub(r"[\s_-]+", "_", cell.strip("\ufeff\u200e\u200f").strip().casefold())
+    name = re.sub(r"[\s_-]+", "_", normalize("NFKC", visible(cell)).casefold())
     return UNIT.sub(lambda unit: "_s" if unit[1] else "_ms" if unit[2] else "", name)
 
 
-def plain_number(cell: str, *, is_ms: bool = False) -> str:
-    """Without marks for thousands, and with a point for the decimal mark, which may be a comma."""
-    cell = cell.translate(MARKS)
-    if is_ms and POINTS.fullmatch(cell):
-        raise Refusal(f"the point in {cell} ms may mark decimals or thousands. Leave it out.")
-    if (is_ms or "." in cell) and COMMAS.fullmatch(cell):
-        return cell.replace(",", "")
-    return cell.replace(".", "").replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell
+def decimal_mark(cells: Iterable[str]) -> str:
+    """The point or the comma, if any of these numbers shows which. Otherwise blank."""
+    for cell in filterfalse(EITHER.fullmatch, cells):
+        if found := DECIMAL.fullmatch(cell):
+            return found[1]
+        if found := GROUPED.fullmatch(cell):
+            return "," if found[1] == "." else "."
+    return ""
+
+
+def plain_number(cell: str, *, is_ms: bool = False, decimal: str = "") -> str:
+    """With a point for decimals, and no mark for thousands. `decimal` is its table's mark."""
+    cell = normalize("NFKC", cell.translate(MARKS))
+    if not EITHER.fullmatch(cell):
+        decimal = decimal_mark([cell])
+    elif not decimal:
+        if is_ms and "." in cell:
+            raise Refusal(f"the point in {cell} ms may mark decimals or thousands. Leave it out.")
+        decimal = "." if is_ms else cell[-4]
+    return cell.replace("," if decimal == "." else ".", "").replace(",", ".") if decimal else cell
 
 
 def _repeats(header: _Header, cells: list[str]) -> bool:
@@ -275,12 +288,10 @@ def _unquote(lines: Iterator[str], separator: str) -> list[str] | None:
 def _swallows_rows(taken: list[Line], separator: str, width: int) -> bool:
     """Whether a quote opened in one whole row merely happens to close in another.
 
-    Commas are common in a text of several lines, so there each must also begin as a row does.
+    Commas are common in a text of several lines, so there each must also begin as the first does.
     """
     if len(taken) == 1 or width == 1:
         return False
-    return all(
-        len(cells) == width and (separator == "\t" or ID_OR_FILE.fullmatch(cells[0]))
-        for _, line in taken
-        if line.strip() and (cells := line.split(separator))
-    )
+    found = [line.split(separator) for _, line in taken if line.strip()]
+    kinds = {PurePath(cells[0]).suffix or re.sub(r"\d+", "0", cells[0]) for cells in found}
+    return all(len(cells) == width for cells in found) and (separator == "\t" or len(kinds) == 1)

@@ -14,7 +14,7 @@ from corpus.formats.roots import Finder, Roots
 
 # Aligners name tiers "words", "anna - words" or "ORT-MAU".
 TIER = re.compile(
-    r"(?:(?P<speaker>.*?)[\W_]+)??(?:(?P<word>words?|ORT(?:-MAU)?)"
+    r"(?:(?P<speaker>.*?)[\W_]+)??(?:(?P<word>words?|(?-i:ORT|ORT-MAU))"
     r"|(?P<other>phone(?:me)?s?|syllables?|KAN-MAU|(?-i:KAN|MAU|MAS)"
     r"|notes?|comments?|noises?|events?|translations?|gloss(?:es)?)"
     r"|utterances?|sentences?|text|transcript(?:ion)?)",
@@ -102,6 +102,8 @@ def _tiers(path: Path) -> list[tuple[str, list[Interval]]]:
         found = [take(float, *[float] * has_spans, str) for _ in range(count)]
         if spoken := has_spans and [(a, b, s) for a, b, s in found if s.strip() not in SILENCES]:
             tiers.append((name, spoken))
+    if next(tokens, None):
+        raise Refusal(f"{path}: it has more intervals or tiers than its sizes say.")
     return tiers
 
 

@@ -56,7 +56,9 @@ def _compare_versions(again: dict[int, Row], changes: Changes) -> None:
     differing = {pk for pk, row in again.items() if pk not in last or _differs(*row, *last[pk][:6])}
     refiled = {pk for pk, was in last.items() if _is_refiled(again[pk][0], *was[6:])}
     changes.known += len(again) - len(differing | refiled)
-    for segment in Segment.objects.filter(pk__in=differing | refiled).select_related("current"):
+    due = Segment.objects.filter(pk__in=differing | refiled).select_related("current")
+    released = refiling.released([segment for segment in due if segment.pk in refiled])
+    for segment in due:
         entry, new = again[segment.pk]
         is_newer = segment.pk in differing and new.text and segments.is_untouched(segment)
         is_kept = segment.pk in differing and not is_newer
@@ -66,7 +68,7 @@ def _compare_versions(again: dict[int, Row], changes: Changes) -> None:
             changes.refusals.append(_in_use(entry, new, "in the corpus for other audio"))
         elif segments.WITHDRAWN in segment.flags:
             changes.kept += 1
-        elif speaker and refiling.is_released(segment):
+        elif speaker and segment.pk in released:
             how = f"in a release, which cannot change, for the speaker {segment.speaker!r}"
             changes.refusals.append(_in_use(entry, new, how))
         else:

@@ -91,11 +91,11 @@ def identify(corpus: Corpus, firsts: Mapping[Stored, Entry]) -> dict[Stored, Nam
 def insert(corpus: Corpus, new: list[Named], dialect: str) -> None:
     """Store recordings, and give them their `pk`."""
     firsts = [named.first for named in new if named.first]
-    sources = _sources(corpus, {first.source or first.speaker for first in firsts})
+    ids = sources(corpus, {first.source or first.speaker for first in firsts})
     rows = [
         (
             *(n.name, *n.audio, n.samples, n.file_hash, n.audio_hash),
-            *(sources[first.source or first.speaker], first.recording_fields),
+            *(ids[first.source or first.speaker], first.recording_fields),
             *(first.dialect or dialect, 0 if n.uncut else None),
         )
         for n, first in zip(new, firsts, strict=True)
@@ -168,7 +168,7 @@ def _is_one_place(first: Stored, second: Stored) -> bool:
     return same_name and (first.archive != PARQUET or first.position == second.position)
 
 
-def _sources(corpus: Corpus, names: set[str]) -> dict[str, int]:
+def sources(corpus: Corpus, names: set[str]) -> dict[str, int]:
     ids = dict(corpus.sources.filter(name__in=names).values_list("name", "pk"))
     new = sorted(names - ids.keys())
     made = bulk.insert(Source, "name", [(name,) for name in new], corpus=corpus)

@@ -6,6 +6,7 @@ id whose start has moved since the last import, and one with a new id and text f
 
 from collections.abc import Iterable
 from itertools import filterfalse
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from more_itertools import map_reduce
@@ -58,7 +59,7 @@ def resolve(changes: Changes, seen: Lookup, *, known_until: int, dry_run: bool) 
 
 
 def _near(rows: Iterable[NewSegment]) -> QuerySet[Segment]:
-    """Each with `is_cut_here`: it came from no row."""
+    """Each with `is_cut_here` (it came from no row), and the times that it first had."""
     ids, starts, ends = zip(*((n.recording.pk, n.start_ms, n.end_ms) for n in rows), strict=True)
     found = Segment.objects.filter(
         ~Q(status=Status.RETIRED) | Q(hidden=True),
@@ -66,9 +67,10 @@ def _near(rows: Iterable[NewSegment]) -> QuerySet[Segment]:
         start_ms__lt=max(ends),
         end_ms__gt=min(starts),
     )
-    first = Revision.objects.filter(segment=OuterRef("pk"), number=1).exclude(origin=Origin.IMPORT)
-    is_cut_here = Q(Exists(first)) | Q(excerpt__isnull=False)
-    return found.annotate(is_cut_here=is_cut_here).select_related("current").order_by("pk")
+    first = Revision.objects.filter(segment=OuterRef("pk"), number=1)
+    is_cut_here = Q(Exists(first.exclude(origin=Origin.IMPORT))) | Q(excerpt__isnull=False)
+    times = {f"first_{name}": first.values(name) for name in ("start_ms", "end_ms")}
+    return found.annotate(is_cut_here=is_cut_here, **times).select_related("current").order_by("pk")
 
 
 def _is_same_speech(old: Segment, new: NewSegment) -> bool:
@@ -87,5 +89,8 @@ def _is_renamed(old: Segment, new: NewSegment) -> bool:
     return is_same and not old.is_cut_here and old.status == new.status  # type: ignore[attr-defined]
 
 
-def _has_same_times(old: Segment, new: NewSegment) -> bool:
-    return max(abs(old.start_ms - new.start_ms), abs(old.end_ms - new.end_ms)) <= TOUCHING_MS
+def _has_same_times(old: Any, new: NewSegment) -> bool:
+    return any(
+        max(abs(start_ms - new.start_ms), abs(end_ms - new.end_ms)) <= TOUCHING_MS
+        for start_ms, end_ms in ((old.start_ms, old.end_ms), (old.first_start_ms, old.first_end_ms))
+    )

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
-from corpus import segments
+from corpus import bulk, segments
 from corpus.models import Corpus, Provenance, Recording, Release, ReleaseEntry, Segment, Status
+from pipeline.ingest import named_audio
 
 
 class Move(NamedTuple):
@@ -16,37 +17,52 @@ class Move(NamedTuple):
     split: str
 
 
-def is_released(segment: Segment) -> bool:
-    """Then its speaker stays, since exports read it from the segment."""
-    return _entries(segment.corpus_id).filter(segment__in=_with_heirs(segment)).exists()
+def released(found: list[Segment]) -> set[int]:
+    """Those whose speaker must stay, since exports read it from the segment."""
+    kin = {heir.pk: segment.pk for segment in found for heir in _with_heirs(segment)}
+    entries = _entries(found[0].corpus_id).filter(segment__in=list(kin)) if found else []
+    return {kin[entry.segment_id] for entry in entries}
 
 
 def apply(corpus: Corpus, moves: list[Move]) -> None:
-    kin = [(pk, move) for move in moves for pk in _with_heirs(move.segment)]
-    splits = {pk: Provenance(segment_id=pk, split=move.split) for pk, move in kin if move.split}
+    kin = [(heir, move) for move in moves for heir in _with_heirs(move.segment)]
+    splits = {
+        heir.pk: Provenance(segment=heir, split=move.split)
+        for heir, move in kin
+        # The rest of a join may still be for testing.
+        if move.split
+        and not (
+            move.split.lower().startswith("train") and heir.duration_ms > move.segment.duration_ms
+        )
+    }
     Provenance.objects.bulk_create(
         splits.values(), update_conflicts=True, unique_fields=["segment"], update_fields=["split"]
     )
-    if speakers := {pk: move.speaker for pk, move in kin if move.speaker}:
+    if speakers := {heir.pk: move.speaker for heir, move in kin if move.speaker}:
         segments.set_speakers(corpus.pk, speakers)
-    renamed = {(m.segment.recording_id, m.segment.speaker): m.speaker for m in moves if m.speaker}
-    for (recording, old), new in renamed.items():
-        # The speaker stood in for a missing source, by which a takedown finds its speech.
-        stood_in = Recording.objects.filter(pk=recording, source__name=old)
-        if (
-            stood_in.exclude(segments__speaker=old).exists()
-            and not _entries(corpus.pk).filter(recording=recording).exists()
-        ):
-            stood_in.update(source=corpus.sources.get_or_create(name=new)[0])
+        _follow_speakers(corpus, [move for move in moves if move.speaker])
 
 
-def _with_heirs(segment: Segment) -> list[int]:
+def _follow_speakers(corpus: Corpus, moves: list[Move]) -> None:
+    """A speaker stands in for a missing source, by which a takedown finds speech."""
+    renamed = {(m.segment.recording_id, m.segment.speaker): m.speaker for m in moves}
+    still_there = Segment.objects.filter(recording=OuterRef("pk"), speaker=OuterRef("source__name"))
+    free = Recording.objects.filter(
+        ~Exists(still_there),
+        ~Exists(_entries(corpus.pk).filter(recording=OuterRef("pk"))),
+        pk__in={recording for recording, _ in renamed},
+    )
+    new = {row[0]: renamed[row] for row in free.values_list("pk", "source__name") if row in renamed}
+    sources = named_audio.sources(corpus, set(new.values()))
+    bulk.update(Recording, "source_id", [(sources[name], pk) for pk, name in new.items()])
+
+
+def _with_heirs(segment: Segment) -> list[Segment]:
     """And what it was split or joined into."""
     if segment.status != Status.RETIRED:
-        return [segment.pk]
+        return [segment]
     near = segments.overlapping(segment.recording_id, segment.start_ms, segment.end_ms)
-    heirs = near.filter(speaker=segment.speaker, pk__gt=segment.pk)
-    return [segment.pk, *heirs.values_list("pk", flat=True)]
+    return [segment, *near.filter(speaker=segment.speaker, pk__gt=segment.pk)]
 
 
 def _entries(corpus: int) -> QuerySet[ReleaseEntry]:

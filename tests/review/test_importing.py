@@ -4,7 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from corpus import jobs, segments
-from corpus.models import Origin, Role, Status
+from corpus.models import Origin, Role, Status, User
 from pipeline import assess
 from review import queue
 from review.models import Answer, Calibration
@@ -40,6 +40,14 @@ def test_answers_that_never_agree_leave_the_segment_in_releases_and_in_the_queue
     crowd.run_review_jobs()
     assert state(segment) == (Status.WEAK, HEARD)
     assert queue.lease(make.member(corpus), 1)[0].segment == segment
+
+
+def test_an_account_stored_with_an_unseen_mark_gets_no_second_vote(corpus, load):
+    [segment] = make.labelled(corpus, HEARD)
+    load((segment, "ann", SPOKEN))
+    User.objects.update(username="an\u200cn (imported)")
+    load((segment, "An\u200cn", SPOKEN))
+    assert Answer.objects.count() == 1
 
 
 def test_importing_twice_adds_nothing_and_a_persons_last_answer_counts(corpus, load):

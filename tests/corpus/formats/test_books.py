@@ -35,7 +35,7 @@ def test_plain_text_keeps_its_bytes(tmp_path):
     [
         ("A long day.\n10:30 -> 11:45 to town\nThe end.", None),
         ("[00:00.000 --> 00:04.000]  And so\n[00:04.000 --> 00:05.000]  42\n", "And so\n42\n"),
-        ("1\r\n00:00:01,000 --> \u200f00:00:02,000\r\nنعم\r\n", "نعم\n"),
+        ("Episode 4\r\n\r\n1\r\n00:00:01,000 --> \u200f00:00:02,000\r\nنعم\r\n", "نعم\n"),
     ],
 )
 def test_plain_text_is_captions_only_if_it_begins_as_they_do(tmp_path, written, read):

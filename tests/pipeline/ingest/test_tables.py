@@ -28,8 +28,11 @@ def table(tmp_path):
     [
         ("Start (s);End (s)", "0;1,5", "2;4"),
         ("start_sec;Duration [seconds]", "0;١٫٥", "2;2"),
-        ("Start Time (ms);End Time (ms)", "0;1,500", "2\xa0000;4.000,0"),
+        ("Start Time (ms);End Time (ms)", "0;1,500", "2\xa0000;4,000"),
         ("Begin (hh:mm:ss);EndTime", "0:00:00;0:00:01,5", "0:02;0:04"),
+        ("Start（s）;\u202bEnd\u202c", "０;１．５", "2;4"),
+        ("start_ms;duration_ms", "0.000;1500.000", "2,000;2,000"),
+        ("start_ms;end_ms", "0;1.500", "2000,0;4.000"),
         ("start;end;duration", "0;1.5;", "2;;2"),
     ],
 )
@@ -59,9 +62,9 @@ def test_a_point_in_milliseconds_is_not_guessed_at(table, capsys):
 
 
 def test_a_quotation_that_runs_over_rows_swallows_none_but_a_quoted_cell_stays_whole(table):
-    rows = 'talk.flac,0,1,"He said', 'talk.flac,1,2,goodbye"', 'talk.flac,2,4,"So', 'a, b, c, d"'
+    rows = 'talk.flac,0,1,"He said', 'talk.flac,1,2,goodbye"', 'talk.flac,2,4,"So', '1999, b, c, d"'
     ingest(table("file,start,end,text", *rows))
-    assert [text for text, *_ in stored().values()] == ['"He said', 'goodbye"', "So a, b, c, d"]
+    assert [text for text, *_ in stored().values()] == ['"He said', 'goodbye"', "So 1999, b, c, d"]
 
 
 @pytest.mark.parametrize(("text", "encoding"), [("don’t go", "cp1252"), ("نعم", "cp1256")])
