@@ -26,6 +26,7 @@ from corpus.models import (
     Recording,
     Segment,
     Status,
+    Validation,
 )
 from corpus.speech import Samples, Word
 from corpus.threads import ahead, in_parallel
@@ -90,8 +91,13 @@ def job_sized(spans: Iterable[Span], limit_ms: int = JOB_MS) -> Iterator[Sequenc
 
 
 def queue(
-    corpus: Corpus, *, recordings: Sequence[Recording] = (), segments: Sequence[Segment] = ()
+    corpus: Corpus,
+    *,
+    recordings: Sequence[Recording] = (),
+    segments: Sequence[Segment] = (),
+    imported: bool = False,
 ) -> None:
+    """With `imported`, text that these segments came with is replaced too."""
     if recordings or segments:
         jobs.enqueue(
             corpus,
@@ -99,16 +105,17 @@ def queue(
             total=sum(r.duration_ms for r in recordings) + sum(s.duration_ms for s in segments),
             recordings=[recording.pk for recording in recordings],
             segments=[segment.pk for segment in segments],
+            imported=imported,
         )
 
 
-def label(job: Job, recordings: list[int], segments: list[int]) -> None:
+def label(job: Job, recordings: list[int], segments: list[int], imported: bool = False) -> None:
     corpus = job.corpus
     uncut = list(
         Recording.objects.filter(pk__in=recordings).exclude(cut_until_ms=None).order_by("pk")
     )
     listed = Segment.objects.filter(pk__in=segments).select_related("recording", "current")
-    unlabelled = [segment for segment in listed.order_by("pk") if _is_due(corpus, segment)]
+    unlabelled = [s for s in listed.order_by("pk") if _is_due(corpus, s, imported)]
     unreadable: dict[int, Refusal] = {}
 
     clips = ahead(job_sized(_clips(job.total, uncut, unlabelled, unreadable), BATCH_MS))
@@ -125,12 +132,15 @@ def label(job: Job, recordings: list[int], segments: list[int]) -> None:
         raise Refusal("\n".join(map(str, unreadable.values())))
 
 
-def _is_due(corpus: Corpus, segment: Segment) -> bool:
+def _is_due(corpus: Corpus, segment: Segment, imported: bool) -> bool:
     """Whether people have left it alone, and the corpus's model has not yet labelled it."""
+    now = segment.current
+    is_given = now.text and (now.origin == Origin.IMPORT or not now.model)
     return (
         segment_store.is_open_to_machines(segment)
-        and segment.current.origin in segment_store.MACHINE_ORIGINS
-        and segment.current.model != language.model_for(corpus, segment.dialect)
+        and (imported or not is_given)
+        and now.origin in segment_store.MACHINE_ORIGINS
+        and now.model != language.model_for(corpus, segment.dialect)
     )
 
 
@@ -213,6 +223,7 @@ def _store(corpus: Corpus, labels: list[Label], model: str) -> None:
         and segment.pk not in begun
         and segment_store.revise(segment, text=made.text, status=Status.WEAK, **by_model)
     ]
+    Validation.objects.filter(pk__in=[segment.pk for segment, _ in stored]).delete()
     new = _still_wanted([made for made in labels if not made.clip.segment])
     added = segment_store.add([_new_segment(made.clip, made.text) for made in new], **by_model)
     stored += zip(added, new, strict=True)

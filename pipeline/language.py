@@ -34,7 +34,8 @@ def of(corpus: Corpus, heard: list[Samples] | None = None) -> str:
     language, probability = recognisers.detect_language(clips, settings.MODEL_CACHE)
     if Corpus.objects.filter(pk=corpus.pk, language="").update(language=language):
         log.info(
-            "%s: detected the language %r (%.0f%% sure). Give --language to choose it yourself.",
+            "%s: detected the language %r (%.0f%% sure). If that is wrong, ingest into a new "
+            "corpus, with --language.",
             corpus.name,
             language,
             100 * probability,

@@ -16,14 +16,14 @@ def queue(corpus: Corpus, *, imported: bool = False) -> int:
 
     Imported text may well be a person's, so it is replaced only if asked for.
     """
-    return sum(_queue(corpus, page) for page in _outdated(corpus, imported))
+    return sum(_queue(corpus, page, imported) for page in _outdated(corpus, imported))
 
 
 def follow_models(job: Job, relabel: bool, imported: bool = False, only: str = "") -> None:
     """The job that queues what a change of models calls for, or `only` this model's."""
     for page in _outdated(job.corpus, imported, only, after=job.done) if relabel else ():
         with jobs.committing(job, done=page[-1].pk):
-            _queue(job.corpus, page)
+            _queue(job.corpus, page, imported)
         jobs.give_way(job)
     with jobs.committing(job):
         assess.catch_up(job.corpus)
@@ -50,7 +50,7 @@ def _outdated(
         after = page[-1].pk
 
 
-def _queue(corpus: Corpus, segments: list[Segment]) -> int:
+def _queue(corpus: Corpus, segments: list[Segment], imported: bool) -> int:
     for batch in label.job_sized(segments):
-        label.queue(corpus, segments=batch)
+        label.queue(corpus, segments=batch, imported=imported)
     return len(segments)

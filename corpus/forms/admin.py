@@ -112,7 +112,9 @@ class SettingsForm(CorpusForm):
         if dialects == split(", ".join(self.corpus.dialects)):
             return self.corpus.dialects  # an imported name may itself hold a comma
         used = self.corpus.tallies.filter(segments__gt=0).values_list("dialect", flat=True)
-        if lost := sorted(set(used) & set(self.corpus.dialects) - set(dialects)):
+        removed = set(self.corpus.dialects) - set(dialects)
+        uncut = self.corpus.recordings.filter(dialect__in=removed).exclude(cut_until_ms=None)
+        if lost := sorted(removed & {*used, *uncut.values_list("dialect", flat=True).distinct()}):
             message = _("Segments still have these dialects: %(dialects)s.")
             raise ValidationError(message % {"dialects": ", ".join(lost)})
         return dialects
@@ -125,7 +127,9 @@ class SettingsForm(CorpusForm):
     def save(self) -> None:
         super().save()
         kept = self.cleaned_data["dialects"]
-        if set(self.corpus.dialects) - set(kept):
+        if removed := set(self.corpus.dialects) - set(kept):
+            rules = {name: own for name, own in self.corpus.policy.items() if name not in removed}
+            Corpus.objects.filter(pk=self.corpus.pk).update(policy=rules)
             for member in self.corpus.memberships.exclude(dialects=[]):
                 member.dialects = [dialect for dialect in member.dialects if dialect in kept]
                 member.save(update_fields=["dialects"])

@@ -150,6 +150,12 @@ class PolicyForm(forms.Form):
             else:
                 field.widget.attrs["placeholder"] = shown
 
+    def remember_what_is_shown(self) -> None:
+        """So that a page which was left open does not undo a promotion when it is saved."""
+        if not self.is_bound or "initial-model" in self.data:
+            for field in self.fields.values():
+                field.show_hidden_initial = True
+
     def sections(self) -> list[tuple[Any, list[forms.BoundField]]]:
         found: list[tuple[Any, list[forms.BoundField]]] = []
         for field in self:

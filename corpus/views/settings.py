@@ -30,6 +30,7 @@ def rules(request: HttpRequest, member: Membership) -> HttpResponse:
     if dialect not in ("", *member.corpus.dialects):
         raise Http404
     form = PolicyForm(member.corpus, dialect, posted(request))
+    form.remember_what_is_shown()
     return _saved(request, form) or page(request, member, "corpus/policy.html", form=form)
 
 

@@ -43,7 +43,8 @@ def contest(model: str, rival: str, errors: Sequence[tuple[Errors, Errors]]) -> 
     The winner must beat silence too: on its hardest segments, a labeller can be over 100% wrong.
     """
     ours, theirs = (sum((pair[side] for pair in errors), Errors()) for side in (0, 1))
-    beats_rival = _is_clear([b.total - a.total for a, b in errors])
+    is_enough = len(errors) >= FEWEST_DEV_SEGMENTS
+    beats_rival = is_enough and _is_clear([b.total - a.total for a, b in errors])
     is_won = beats_rival and _is_clear([a.reference_length - a.total for a, _ in errors])
     return Contest(model, rival, ours.percent, theirs.percent, ours.reference_length, is_won)
 

@@ -19,13 +19,18 @@ SEGMENTS_AT_ONCE = 1000
 def labelled(corpus: Corpus, clips: Sequence[tuple[Segment, Samples, Evidence]]) -> None:
     """Select segments that a model has just labelled, in the transaction that stores them."""
     ids = [segment.pk for segment, _, _ in clips]
-    Evidence.objects.filter(pk__in=ids).delete()  # of an earlier labelling
+    earlier = Evidence.objects.filter(pk__in=ids)  # of an earlier labelling
+    # A copy stays one, though its original may have other words by now, or have been withdrawn.
+    originals = dict(earlier.values_list("pk", "copy_of"))
+    earlier.delete()
     Phrase.objects.filter(segment__in=ids).delete()
     stored = _with_text(Segment.objects.all()).in_bulk(ids)
     for new, samples, evidence in clips:
         segment = evidence.segment = stored[new.pk]
         words = corpus.normaliser.words(segment.current.text)
-        evidence.copy_of_id = duplicates.find_original(segment, words, samples) if words else None
+        evidence.copy_of_id = originals.get(new.pk)
+        if words and not evidence.copy_of_id:
+            evidence.copy_of_id = duplicates.find_original(segment, words, samples)
         if not evidence.copy_of_id:
             evidence.text_key = duplicates.text_key(segment.recording.source_id, words)
             duplicates.number_texts([evidence])

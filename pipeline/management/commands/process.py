@@ -48,6 +48,9 @@ class Command(EarmarkCommand):
 
         corpus = corpora.named(name)
         corpora.choose_models(corpus, model=model, second_model=second_opinion)
+        for dialect in corpus.dialects if model else ():
+            if own := corpus.policy.get(dialect, {}).get("model"):
+                note(f"{dialect} keeps its own labeller, {own}. `earmark policy` changes that.")
         requests.keep_options(corpus, options)
         jobs.retry_failed(corpus)
         started = timezone.now()

@@ -1,3 +1,4 @@
+import lxml.html
 import pytest
 
 from corpus import accounts, jobs, policy
@@ -79,3 +80,12 @@ def test_review_rules_decide_when_a_moderator_is_called(client, corpus):
     [segment] = make.labelled(corpus, "some words")
     crowd.on(segment, make.member(corpus), kind="skip")
     assert crowd.latest(segment).status == "disputed"
+
+
+def test_a_page_that_was_left_open_changes_only_what_was_edited(client, corpus):
+    page = lxml.html.fromstring(client.get(POLICY).content)
+    policy.change(corpus, {"model": "meanwhile/promoted"})
+    shown = {name: value or "" for name, value in page.forms[-1].fields.items()}
+    client.post(POLICY, shown | {"min_seconds": "3"})
+    rules = policy.of(Corpus.objects.get())
+    assert (rules.model, rules.min_seconds) == ("meanwhile/promoted", 3)

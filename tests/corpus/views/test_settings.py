@@ -38,6 +38,15 @@ def test_only_an_unused_dialect_can_go_and_members_lose_it_too(admin, corpus):
     assert member.dialects == []
 
 
+def test_a_dialect_stays_while_its_audio_waits_and_its_rules_go_with_it(admin, corpus):
+    Corpus.objects.update(dialects=["EGY", "MOR"], policy={"MOR": {"min_seconds": 3}})
+    make.recording(corpus)
+    corpus.recordings.update(dialect="EGY", cut_until_ms=0)
+    assertContains(admin.post(SETTINGS, LEAST | {"dialects": "MOR"}), "these dialects: EGY")
+    admin.post(SETTINGS, LEAST | {"dialects": "EGY"})
+    assert Corpus.objects.get().policy == {}
+
+
 def test_glossary_and_tags_are_read_as_typed_and_shown_again(admin):
     glossary = "OK = okay, okey\r\n\r\n إن شاء الله=انشالله، إنشاء الله"
     admin.post(GUIDELINES, {"glossary": glossary, "tags": "[noise], music"})

@@ -104,7 +104,12 @@ def test_a_segment_that_sounds_like_another_dialect_is_marked_and_heard_sooner(t
 
 @pytest.mark.parametrize(
     ("ours", "theirs", "wins"),
-    [([0] * 10, [1] * 10, True), ([1] * 10, [1] * 10, False), ([0, 1, 0, 0], [1, 0, 1, 0], False)],
+    [
+        ([0] * 10, [1] * 10, True),
+        ([1] * 10, [1] * 10, False),
+        ([0, 1, 0, 0] * 3, [1, 0, 0, 0] * 2 + [1, 0, 1, 0], False),
+        ([0] * 9, [1] * 9, False),
+    ],
 )
 def test_a_lead_that_could_be_chance_does_not_win(ours, theirs, wins):
     pairs = [(Errors(a, 0, 0, 5), Errors(b, 0, 0, 5)) for a, b in zip(ours, theirs, strict=True)]

@@ -9,7 +9,7 @@ from corpus.audio import decode
 from corpus.models import Corpus, Evidence, Origin, Segment, Status
 from pipeline.selection import labelled
 from tests import make, sounds
-from tests.releasing import freeze
+from tests.releasing import freeze, withdraw
 
 pytestmark = pytest.mark.django_db
 
@@ -56,6 +56,18 @@ def test_bad_audio_is_left_out_with_its_reason(tmp_path):
     assert flags()[:4] == [[], [], ["duplicate_audio"], ["invented_text"]]
     assert "other_language" in flags()[4]
     assert freeze(corpus, "1").segments == 2
+
+    withdraw(Segment.objects.get(name="good"))
+    call_command("process", "talks", "--model", TINY)
+    copy = Segment.objects.get(name="copy")
+    assert (copy.current.model, copy.flags) == (TINY, ["duplicate_audio"])
+
+
+def test_text_that_is_imported_while_the_labeller_waits_is_kept(tmp_path):
+    ingest_texts(tmp_path, "")
+    ingest_texts(tmp_path, "typed by someone a little later")
+    assert jobs.run_next(kind="label")
+    assert Segment.objects.get().current.text == "typed by someone a little later"
 
 
 def test_imported_loops_floods_and_personal_information_stay_out_of_a_release(tmp_path):
