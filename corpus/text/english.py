@@ -35,16 +35,21 @@ _LETTERS = (
 _FOLDING = Folding(_LETTERS)
 _KEEPING_NUMBERS = Folding(_LETTERS | _FRACTIONS | {c: c for c in [*".,:/-−#", *CURRENCIES]})
 _DIGIT = re.compile(r"\d")
+_RANGE = re.compile(r"(?<=[\d%°])-(?=\d)(?!(?<=\d{4}-)\d\d-\d|(?<=\d{4}-\d\d-))")  # but not a date
+_BILLIONS = re.compile(rf"([{''.join(CURRENCIES)}] ?\d[\d.,]{{0,20}})[Bb]\b")
 _STREET = re.compile(r"(?<=[a-z] )St\b(?!\.? [A-Z])")
 # Most text is plain ASCII, for which a byte table is several times quicker than `_FOLDING`.
 _PLAIN = bytes(ord(_FOLDING[c][0]) for c in range(128)).ljust(256)
 _NOT_PLAIN = re.compile(r"[^a-zA-Z .,;:?!'\"()-]")
 
 
-def words(text: str) -> list[str]:
+def words(text: str, *, version: int = 2) -> list[str]:
+    """Version 1, which releases name, reads "minus" in `$5-10` and a letter in `$5B`."""
     if " St" in text:
         text = _STREET.sub("Street", text)
     if _NOT_PLAIN.search(text):
+        if version > 1:
+            text = _BILLIONS.sub(r"\1bn", _RANGE.sub("–", text))
         text = drop_tags(text).translate(_KEEPING_NUMBERS)
         folded = (spell_out(text) if _DIGIT.search(text) else text).translate(_FOLDING)
     else:

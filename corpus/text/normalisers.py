@@ -5,6 +5,7 @@ A figure is only as repeatable as its rules: a change in behaviour gets a new ve
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from corpus.errors import Refusal
 from corpus.text import arabic, english, general, profiles
@@ -22,12 +23,13 @@ class Normaliser:
 
 
 GENERAL = Normaliser("general-1", general.words)
-ENGLISH = Normaliser("english-1", english.words)
+ENGLISH = Normaliser("english-2", english.words)
 ARABIC = Normaliser("arabic-1", arabic.words)
 NORMALISERS = (
     GENERAL,
     ENGLISH,
     ARABIC,
+    Normaliser("english-1", partial(english.words, version=1)),
     Normaliser("gigaspeech-1", profiles.gigaspeech),
     Normaliser("mgb3-1", profiles.mgb3),
     Normaliser("verbatim-1", str.split),

@@ -49,7 +49,7 @@ def score(*arguments):
 def test_any_kind_of_file_is_scored_against_any_other(save, name, content):
     report = score(save("truth.tsv", TRUTH), save(name, content), "--language", "en-GB")
     assert (report["wer"], report["cer"]) == pytest.approx((100 / 7, 100 / 30))
-    assert report["normaliser"] == "english-1"
+    assert report["normaliser"] == "english-2"
     assert report["causes"]["spelling"]["errors"] == 1
     assert report["by_dialect"]["north"]["wer"] == 0
     assert report["by_length"]["3-10 s"]["words"]["substitutions"] == 1

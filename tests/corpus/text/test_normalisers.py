@@ -25,6 +25,8 @@ from corpus.text.normalisers import ARABIC, ENGLISH, GENERAL, NORMALISERS, for_l
             "-5°, 50%, ¾, #1, 007",
             "minus five degrees fifty percent three quarters number one zero zero seven",
         ),
+        ("March 3-5, 5%-10%", "march third five five percent ten percent"),
+        ("$1.5B", "one point five billion dollars"),
         ("pages 3-4 of R&D", "pages three four of r and d"),
         ("Mr. and Mrs. O’Neil’s well-known café", "mister and missus o'neil's well known cafe"),
         ("St. Paul on Baker St.", "saint paul on baker street"),
@@ -86,6 +88,8 @@ def test_a_language_tag_chooses_the_rules(tags, normaliser):
 
 def test_an_unknown_name_is_refused_with_the_choices():
     assert named("arabic-1") is ARABIC
+    assert named("english") is ENGLISH
+    assert named("english-1")("$5-10") == "five dollars minus ten"  # as its releases have it
     with pytest.raises(Refusal, match=r"'arabic-0'.*arabic-1"):
         named("arabic-0")
 
