@@ -107,7 +107,8 @@ def test_the_first_versions_database_is_restored_backed_up_as_it_is_and_upgraded
         assert plain <= set(exported.read_text().splitlines())
     [segment] = Segment.objects.filter(pk__in=found("quiet night"))
     releasing.settle(segment, "a loud day")
-    index.refresh(segment.corpus)
+    assert not index.refresh(segment.corpus)  # its normaliser has a newer version
+    jobs.run_all(kind="index")
     assert not found("quiet night")
     assert not Term.objects.filter(segments__lt=1).exists()
 
