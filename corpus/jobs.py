@@ -65,7 +65,7 @@ def ensure(corpus: Corpus, kind: str, **arguments: Any) -> Job:
     """Queue a job, unless the same one is waiting already."""
     waiting = queued().filter(corpus=corpus, kind=kind, rank=kind_of(kind).rank)
     # The lock keeps a worker from starting it before the caller's transaction commits.
-    with transaction.atomic():
+    with transaction.atomic(savepoint=False):
         job = waiting.filter(arguments=arguments).select_for_update().first()
         return job or enqueue(corpus, kind, **arguments)
 

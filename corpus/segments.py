@@ -1,7 +1,6 @@
 """The only writes to segments: add, revise and mark. Each keeps tallies and search in step."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,7 +9,7 @@ from typing import Any, Protocol
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from corpus import bulk, jobs
+from corpus import bulk, jobs, tallies
 from corpus.models import (
     Origin,
     Reason,
@@ -19,7 +18,6 @@ from corpus.models import (
     Revision,
     Segment,
     Status,
-    Tally,
     User,
 )
 from corpus.prepared import prepared
@@ -30,7 +28,6 @@ from corpus.text.written import clean
 MACHINE_ORIGINS = {Origin.IMPORT, Origin.MODEL, Origin.FIX}
 PERSONAL_TEXT = "personal_text"  # a flag: the rules found personal information in the text
 WITHDRAWN = "withdrawn"  # a flag: a takedown erased it, and nothing may change it again
-HIDDEN = "hidden"  # the reason under which hidden segments are tallied
 TOUCHING_MS = 200  # neighbours may overlap by this much and share no word
 STATE = "status flags hidden start_ms end_ms dialect"  # the columns that `_state` fills
 
@@ -96,19 +93,17 @@ def insert(new: Sequence[NewSegment], **revision: Any) -> Sequence[int]:
 
 @contextmanager
 def inserting(new: Sequence[NewSegment], **revision: Any) -> Iterator[Sequence[int]]:
-    """As `insert`, around the rest of a transaction.
-
-    Answers wait for the tallies from when they change until the commit, so they change last.
-    """
+    """As `insert`, around the rest of a transaction, so that the tallies change last."""
     rows = [(n.recording.corpus_id, n.recording.pk, n.name, n.speaker, *_state(n)) for n in new]
     ids = bulk.insert(Segment, f"corpus_id recording_id name speaker {STATE}", rows)
     _insert_revisions([(pk, 1, n) for pk, n in zip(ids, new, strict=True)], revision)
     if new:
         backlog.note(new[0].corpus_id, ids)
-    yield ids
-    if connection.vendor == "postgresql":
-        connection.check_constraints()  # or the commit would, at length
-    _count(removed=[], added=new)
+    with tallies.gathered() as changes:
+        changes.count(removed=[], added=new)
+        yield ids
+        if connection.vendor == "postgresql":
+            connection.check_constraints()  # or the commit would, at length
 
 
 def within(start_ms: Any, end_ms: Any) -> Q:
@@ -160,7 +155,8 @@ def reimport(newer: Mapping[int, NewSegment]) -> list[int]:
     rows = [(*_state(n), number, pk) for pk, number, n in revisions]
     bulk.update(Segment, f"{STATE} revision_number", rows)
     _insert_revisions(revisions, {"origin": Origin.IMPORT})
-    _count(removed=before, added=[n for _, _, n in revisions])
+    with tallies.gathered() as changes:
+        changes.count(removed=before, added=[n for _, _, n in revisions])
     if before:
         backlog.note(before[0].corpus_id, [segment.pk for segment in before])
     return [segment.pk for segment in before]
@@ -268,8 +264,9 @@ def locked(ids: list[int]) -> QuerySet[Segment]:
 
 
 def _changed(before: Segment, after: Segment) -> None:
-    _count(removed=[before], added=[after])
-    backlog.note(before.corpus_id, [before.pk])
+    with tallies.gathered() as changes:
+        changes.count(removed=[before], added=[after])
+        changes.written[before.corpus_id].add(before.pk)
     if before.hidden != after.hidden:
         _follow_hiding(before)
 
@@ -314,27 +311,3 @@ def _revision(
         model=model,
         author=author,
     )
-
-
-def _count(*, removed: Iterable[Segment], added: Iterable[Segment | NewSegment]) -> None:
-    counts: Counter[tuple[int, str, str, str]] = Counter()
-    durations = counts.copy()
-    for sign, segments in (-1, removed), (1, added):
-        for segment in segments:
-            key = (
-                segment.corpus_id,
-                segment.status,
-                segment.dialect,
-                _reason(segment.status, segment.flags, segment.hidden),
-            )
-            counts[key] += sign
-            durations[key] += sign * (segment.end_ms - segment.start_ms)
-    changes = [(*key, n, durations[key]) for key, n in counts.items() if n or durations[key]]
-    bulk.add(Tally, "corpus_id status dialect reason", "segments duration_ms", changes)
-
-
-def _reason(status: str, flags: Sequence[str], hidden: bool) -> str:
-    """Why a segment is out of releases, for the funnel; blank if it is not."""
-    if status == Status.EXCLUDED:
-        return next((reason for reason in Reason.values if reason in flags), "flagged")
-    return HIDDEN if hidden else ""

@@ -9,6 +9,7 @@ from corpus import jobs, segments
 from corpus.models import Corpus, Reason, ScreenedFile, Segment, Status
 from corpus.segments import PERSONAL_TEXT
 from corpus.speech import SAMPLES_PER_MS
+from corpus.tallies import HIDDEN
 
 __all__ = ["PERSONAL_TEXT", "READMITTED", "Reason", "Step", "count_audio", "funnel", "readmit"]
 
@@ -47,7 +48,7 @@ def funnel(corpus: Corpus) -> list[Step]:
         *((_("Screening: %s") % r.label, files.get(r, 0)) for r in ScreenedFile.Reason),
         (_("In no segment"), audio - segmented),
         *((str(reason.label), by_reason.pop(reason, 0)) for reason in Reason),
-        (_("Personal information"), by_reason.pop(segments.HIDDEN, 0)),
+        (_("Personal information"), by_reason.pop(HIDDEN, 0)),
         (_("Flagged by people"), sum(by_reason.values())),
     ]
     steps, left = [], audio + sum(files.values())

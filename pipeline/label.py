@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeVar
 from django.db.models import Q
 from more_itertools import constrained_batches, peekable
 
-from corpus import jobs, policy
+from corpus import jobs, policy, tallies
 from corpus import segments as segment_store
 from corpus.audio import decode
 from corpus.errors import Refusal
@@ -212,6 +212,7 @@ def _clips(
             unreadable[segment.recording_id] = refusal
 
 
+@tallies.gathered()
 def _store(corpus: Corpus, labels: list[Label], model: str) -> None:
     by_model: dict[str, Any] = {"origin": Origin.MODEL, "model": model}
     old = [made.clip.segment.pk for made in labels if made.clip.segment]

@@ -16,7 +16,7 @@ from corpus.models import Corpus, Membership, Role, Segment, Status
 from corpus.models.jobs import LABELLING
 from corpus.models.segments import IN_LINE
 from corpus.prepared import prepared, setting
-from corpus.segments import HIDDEN
+from corpus.tallies import HIDDEN
 from review import audit, checks, lanes, reliability, settle
 from review.models import Case, Standing, Task, Vote
 from review.models.answers import LEASED

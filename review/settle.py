@@ -13,8 +13,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from more_itertools import chunked
 
-from corpus import bulk, jobs
-from corpus.models import Corpus, Fit, Job, Membership, Role, Segment, Status, Tally
+from corpus import bulk, jobs, tallies
+from corpus.models import Corpus, Fit, Job, Membership, Role, Segment, Status
 from corpus.prepared import prepared, setting
 from corpus.segments import locked
 from review import audit, grading, ranking, reliability
@@ -148,11 +148,10 @@ def _is_old_mistake(vote: Vote, revised: Answer) -> bool:
     return is_old and vote.answer.task_id == revised.task_id
 
 
+@tallies.gathered()
 def _settle(corpus: Corpus, segments: Sequence[Segment], changes: Changes) -> bool:
     """True if that asked for acoustic scores."""
     decided = [(dossier, reach(dossier)) for dossier in gather(corpus, segments)]
-    if len(decided) > 1:
-        _lock_tallies(corpus)
     cases = [enact(dossier, verdict) for dossier, verdict in decided]
     Case.objects.bulk_create(
         cases, update_conflicts=True, unique_fields=["segment"], update_fields=CASE_FIELDS
@@ -172,12 +171,6 @@ def _settle(corpus: Corpus, segments: Sequence[Segment], changes: Changes) -> bo
         update_fields=["outcome", *reliability.EVIDENCE],
     )
     return bool(Fit.objects.bulk_create(fit for pair in decided for fit in _unscored(*pair)))
-
-
-def _lock_tallies(corpus: Corpus) -> None:
-    """In the order in which one change of status takes them; many changes would mix it up."""
-    for *_, pk in sorted(corpus.tallies.values_list("status", "dialect", "reason", "pk")):
-        Tally.objects.select_for_update().get(pk=pk)
 
 
 def _regrade(vote: Vote, grade: grading.Grade, changes: Changes) -> bool:

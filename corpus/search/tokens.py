@@ -14,7 +14,8 @@ from django.utils import timezone
 
 from corpus.bulk import among
 from corpus.models import Corpus, Origin, Reading, Revision, Segment, Status
-from corpus.segments import HIDDEN, MACHINE_ORIGINS
+from corpus.segments import MACHINE_ORIGINS
+from corpus.tallies import HIDDEN
 from corpus.text import corrections
 
 MAX_WORD = 60  # characters; the rest of a longer word is not indexed

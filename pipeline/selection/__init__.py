@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from django.db.models import QuerySet
 
-from corpus import bulk, jobs, policy, segments
+from corpus import bulk, jobs, policy, segments, tallies
 from corpus.models import Corpus, Evidence, Job, Phrase, Reason, Segment, Status
 from corpus.segments import NewSegment
 from corpus.selection import READMITTED
@@ -92,6 +92,7 @@ def _with_text(rows: QuerySet[Segment]) -> QuerySet[Segment]:
     return locked.select_related("current", "recording", "evidence")
 
 
+@tallies.gathered()
 def _apply(corpus: Corpus, judged: Iterable[Segment]) -> None:
     """Exclude or let back each segment, unless people have had their say on it."""
     policy_of = _policies(corpus)
