@@ -30,7 +30,7 @@ MAX_CONNECTIONS = 1000  # to one process
 THREADS = 8
 RESTART_SECONDS = 1
 CUTTER_SECONDS = 1
-CUTTER_NICENESS = 4  # after requests, and before jobs
+CUTTER_NICENESS = 9  # after requests, and before jobs
 
 
 def listen(host: str, port: int) -> socket.socket:
