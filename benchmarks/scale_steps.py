@@ -39,6 +39,7 @@ MOST_LISTENERS = 3
 SEARCHES = """
     q=the  q=of+the  q=the+of  q=it+was+in+the  q=in+the+of+the  q=wizard  q=zygote
     q=nowhere+to+be+found  q=the&after={last}  q=00000007-121-127105-0003  letter=z  flag=hidden
+    q=the&after={deep}
     status=settled&dialect=east  status=weak&length_from=30&rate_from=25  q=the&source={source}
     source=source-7&score_from=60&score_to=75&length_from=3&length_to=20
     q=and&status=excluded&length_from=1&score_from=5
@@ -152,7 +153,8 @@ def addresses() -> None:
         route = re.sub(r"<(?:\w+:)?(\w+)>", lambda m: words.get(m[1], m[0]), route)
         if not re.search(r"[<^]|\.(zip|jsonl)$", route):  # those two are downloads of any length
             print(f"/{route}")
-    for search in SEARCHES.format(last=last.pk - 500, source=last.recording.source.name).split():
+    places = {"last": last.pk - 500, "deep": last.pk * 5 // 6}
+    for search in SEARCHES.format(source=last.recording.source.name, **places).split():
         print(f"/c/{CORPUS}/explore/?{search}")
 
 

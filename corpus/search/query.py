@@ -108,6 +108,9 @@ def _on_postgresql(cursor: Any, query: Query, after: int, limit: int) -> Iterato
     def within(first: int, last: int, bits: int, *finer: int) -> Iterator[int]:
         for block in range(first >> bits, (last >> bits) + 1):
             ends = max(first, block << bits), min(last, ((block + 1) << bits) - 1)
+            if finer and after > block << bits:  # or it would read all that lies before the page
+                yield from within(*ends, *finer)
+                continue
             keys = [*needed, f"{bits}#{block}"]
             cursor.execute(sql, [keys, *either, phrase, *ends, common, most + 1])
             found = sorted(pk for (pk,) in cursor.fetchall())
