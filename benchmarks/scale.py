@@ -1,6 +1,6 @@
 """Ten million segments on PostgreSQL, 300 volunteers, and SQLite beside Label Studio.
 
-It takes about two hours, and 35 GB. EARMARK_BENCHMARK_KEEP names a folder in which the
+It takes an hour and a half, and 35 GB. EARMARK_BENCHMARK_KEEP names a folder in which the
 corpora are kept for the next run, and EARMARK_BENCHMARK_SEGMENTS gives the large one another size.
 One part: `python -m benchmarks.scale {latency,releases,pages,crowded,peer} DATA`.
 """
