@@ -57,5 +57,7 @@ def _decimal_mark(path: Path, columns: tuple[str, ...], numbers: list[str]) -> s
     found = islice(table.all_rows(path, columns, aliases=rows.KEYS, as_written=True), ROWS_FOR_MARK)
     with suppress(Refusal):  # it is met again in its place
         cells = (row[key] for row in found if not isinstance(row, Refusal) for key in numbers)
-        return table.decimal_mark(cells)
+        mark = table.decimal_mark(cells)
+        # A workbook's own numbers come with a point, whatever someone has typed beside them.
+        return "" if mark == "," and path.suffix.lower() == ".xlsx" else mark
     return ""

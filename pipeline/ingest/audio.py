@@ -41,12 +41,9 @@ def add(
     known = _admitted(corpus, paths, report, listed, texts, dialect, dry_run)
     report.files_found += len(known)
     files = _readable(corpus, known, report, dry_run)
-    for file in files if dry_run else ():
-        is_new = not file.recording.pk
-        report.known += not is_new
-        report.recordings += is_new
-        report.duration_ms += is_new * file.duration_ms
-    for batch in () if dry_run else label.job_sized(files):
+    if dry_run:
+        return _count(files, report)
+    for batch in label.job_sized(files):
         with corpora.locked(corpus):
             to_label, to_align = [], []
             for file in batch:
@@ -99,6 +96,15 @@ def _readable(corpus: Corpus, known: Known, report: Report, dry_run: bool) -> It
             report.screened += 1
             if not (dry_run or corpus.recordings.filter(audio_hash=recording.audio_hash).exists()):
                 store.delete(recording.path)
+
+
+def _count(files: Iterator[File], report: Report) -> None:
+    for file in files:
+        if file.recording.pk:
+            report.known += 1
+        else:
+            report.recordings += 1
+            report.duration_ms += file.duration_ms
 
 
 def _save(file: File, report: Report) -> tuple[Recording, bool]:
