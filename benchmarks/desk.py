@@ -152,6 +152,9 @@ def _both(
 def _listen_through(page: Page) -> None:
     """At double speed, which halves the time that the desk has to fetch ahead."""
     page.evaluate("document.querySelector('audio').playbackRate = 2")
+    # A browser plays no first clip by itself until the page has been touched.
+    if page.evaluate("ready.length === 1 && !document.querySelector('audio').played.length"):
+        page.keyboard.press("Alt+KeyR")
     _when(page, "document.getElementById('send').dataset.state !== 'listen-first'")
     _when(page, "document.querySelector('audio').paused")
 
