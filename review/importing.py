@@ -32,7 +32,7 @@ Said = dict[str, tuple[int, str]]  # by username: the line, and the text
 
 def store(corpus: Corpus, path: Path, refuse: Callable[[object], None]) -> int:
     """Store each person's last answer on each segment, and return how many were new."""
-    given = _read(path, refuse)
+    given, known = _read(path, refuse), _known_accounts(corpus)
     stored = 0
     for names in chunked(given, JOB_SEGMENTS):
         touched = []
@@ -42,7 +42,7 @@ def store(corpus: Corpus, path: Path, refuse: Callable[[object], None]) -> int:
                 found = {segment.name: segment for segment in settle.lock(list(ids))}
                 faults = {name: _fault(corpus, name, found.get(name)) for name in batch}
                 usable = [segment for name, segment in found.items() if not faults[name]]
-                stored += _store(corpus, [(segment, given[segment.name]) for segment in usable])
+                stored += _store(corpus, [(s, given[s.name]) for s in usable], known)
             touched += [segment.pk for segment in usable]
             for name in filter(faults.get, batch):
                 for line, _ in given[name].values():
@@ -103,8 +103,8 @@ def _fault(corpus: Corpus, name: str, segment: Segment | None) -> str | None:
     return None
 
 
-def _store(corpus: Corpus, given: Sequence[tuple[Segment, Said]]) -> int:
-    users = _accounts(corpus, {name for _, said in given for name in said})
+def _store(corpus: Corpus, given: Sequence[tuple[Segment, Said]], known: dict[str, int]) -> int:
+    users = _accounts(corpus, {name for _, said in given for name in said}, known)
     cast = Vote.objects.filter(segment__in=[segment for segment, _ in given], is_check=False)
     earlier = {(v.segment_id, v.volunteer_id): v for v in cast.select_related("answer")}
     answers, replaced = [], []
@@ -135,12 +135,15 @@ def _store(corpus: Corpus, given: Sequence[tuple[Segment, Said]]) -> int:
     return len(answers)
 
 
-def _accounts(corpus: Corpus, usernames: set[str]) -> dict[str, int]:
+def _known_accounts(corpus: Corpus) -> dict[str, int]:
+    """One that is stored with an unseen mark is still the same person."""
+    members = corpus.memberships.filter(user__username__endswith=SUFFIX).order_by("-user")
+    return {visible(name): pk for name, pk in members.values_list("user__username", "user")}
+
+
+def _accounts(corpus: Corpus, usernames: set[str], known: dict[str, int]) -> dict[str, int]:
     """Accounts that nobody can sign in to. They are members, so a moderator can block one."""
-    # One that is stored with an unseen mark is still the same person.
-    known = corpus.memberships.filter(user__username__endswith=SUFFIX).order_by("-user")
-    ids = {visible(name): pk for name, pk in known.values_list("user__username", "user")}
-    ids = {name: ids[name] for name in usernames & ids.keys()}
+    ids = {name: known[name] for name in usernames if name in known}
     for names in chunked(sorted(usernames - ids.keys()), BATCH):
         User.objects.bulk_create(
             [User(username=name, password=make_password(None), is_active=False) for name in names],
