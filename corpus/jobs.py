@@ -63,11 +63,14 @@ def enqueue(corpus: Corpus, kind: str, *, total: int = 0, **arguments: Any) -> J
 
 def ensure(corpus: Corpus, kind: str, **arguments: Any) -> Job:
     """Queue a job, unless the same one is waiting already."""
-    waiting = queued().filter(corpus=corpus, kind=kind, rank=kind_of(kind).rank)
     # The lock keeps a worker from starting it before the caller's transaction commits.
     with transaction.atomic(savepoint=False):
-        job = waiting.filter(arguments=arguments).select_for_update().first()
+        job = waiting(corpus.pk, kind).filter(arguments=arguments).select_for_update().first()
         return job or enqueue(corpus, kind, **arguments)
+
+
+def waiting(corpus_id: int, kind: str) -> QuerySet[Job]:
+    return queued().filter(corpus=corpus_id, kind=kind, rank=kind_of(kind).rank)
 
 
 def announce(job: Job) -> None:

@@ -278,8 +278,7 @@ def _follow_hiding(segment: Segment) -> None:
     backlog.note(segment.corpus_id, replaced.values_list("pk", flat=True))
     if ReleaseEntry.objects.filter(recording=segment.recording_id).exists():
         Retouched.objects.bulk_create([Retouched(pk=segment.pk)], ignore_conflicts=True)
-        waiting = jobs.queued().filter(kind="recount", rank=jobs.kind_of("recount").rank)
-        if not waiting.filter(corpus=segment.corpus_id).exists():  # `ensure` would lock it
+        if not jobs.waiting(segment.corpus_id, "recount").exists():  # `ensure` would lock it
             jobs.enqueue(segment.corpus, "recount")
 
 

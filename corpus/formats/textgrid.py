@@ -88,10 +88,8 @@ def _tiers(path: Path) -> list[tuple[str, list[Interval]]]:
             try:
                 values.append(token[1].replace('""', '"') if kind is str else kind(token[2]))
             except (AttributeError, TypeError, ValueError):
-                line, wanted = (
-                    text.count("\n", 0, token.start()) + 1,
-                    "text" if kind is str else "number",
-                )
+                line = text.count("\n", 0, token.start()) + 1
+                wanted = "text" if kind is str else "number"
                 raise Refusal(f"{path}, line {line}: there should be a {wanted} here.") from None
         return values
 
