@@ -27,11 +27,6 @@ def moderator(corpus):
     return make.member(corpus, "moderator", Role.MODERATOR)
 
 
-@pytest.fixture
-def people(corpus):
-    return [make.member(corpus, name) for name in ("ada", "ben")]
-
-
 def live(corpus):
     crowd.run_review_jobs()
     return list(corpus.segments.exclude(status=Status.RETIRED).order_by("start_ms"))

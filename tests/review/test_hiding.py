@@ -24,11 +24,6 @@ def admin(corpus):
     return make.member(corpus, "admin", Role.ADMIN)
 
 
-@pytest.fixture
-def people(corpus):
-    return [make.member(corpus, name) for name in ("ada", "ben")]
-
-
 def halves(corpus):
     return list(corpus.segments.exclude(status=Status.RETIRED).order_by("start_ms"))
 

@@ -1,11 +1,14 @@
 """Tables as people really make them give what a clean one does, or say why they cannot."""
 
+import csv
+
 import openpyxl
 import pytest
 from django.core.management import CommandError
 
 from corpus.models import Segment, Status
 from tests.imports import ingest, stored, tones
+from tests.pipeline.ingest.samples import FIRST, IN_ONE_FILE, SECOND, clips, of
 
 pytestmark = pytest.mark.django_db
 
@@ -105,3 +108,38 @@ def test_an_id_that_kaldis_text_repeats_is_named(table, tmp_path, capsys):
     with pytest.raises(CommandError, match="1 refused"):
         ingest(tmp_path)
     assert "text, line 2 (a): an earlier line has this id" in capsys.readouterr().err
+
+
+TABLE = [
+    ["ID", "File", "Start", "End", "Text", "Room"],
+    ["a", "talk.flac", 0, 2, FIRST, "=1+1"],
+    ["b", "talk.flac", "0:02", "4,0", SECOND, None],
+]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_csv_and_tsv(tmp_path, talk, separator):
+    with (tmp_path / "list.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows(TABLE)
+    ingest(tmp_path)
+    assert stored() == IN_ONE_FILE
+    assert of("a").fields == {"Room": "=1+1"}
+
+
+def test_a_time_that_is_no_number_is_shown_as_it_was_typed(tmp_path, capsys):
+    clips(tmp_path, ".mp3")
+    (tmp_path / "talks.csv").write_text("file;text;start;end\na.mp3;Hello;0;1,00.5\n")
+    with pytest.raises(CommandError):
+        ingest(tmp_path / "talks.csv")
+    assert "line 2: \"end\" must be seconds, such as 4.5, not '1,00.5'" in capsys.readouterr().err
+
+
+def test_xlsx(tmp_path, talk):
+    from openpyxl import Workbook
+
+    book = Workbook()
+    for row in [["Our recordings"], [], *TABLE]:
+        book.active.append(row)
+    book.save(tmp_path / "list.xlsx")
+    ingest(tmp_path)
+    assert stored() == IN_ONE_FILE
